@@ -1,0 +1,1 @@
+"""Site-specific natural selection from mutation-selection codon models."""

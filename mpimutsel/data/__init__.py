@@ -1,0 +1,1 @@
+"""Genetic codes, alignments and trees, matched into one checked data set."""
