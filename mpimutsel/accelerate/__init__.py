@@ -1,0 +1,1 @@
+"""What every kernel stands on: compilation, records of arrays, and vector lanes."""

@@ -1,0 +1,1 @@
+"""Ways to fit a model, each a state and a step."""

@@ -1,0 +1,56 @@
+"""A team is a group of ranks that work on one thing. A team of one needs no MPI library."""
+
+import ctypes
+from typing import Any, TypeVar
+
+import numpy as np
+
+Shared = TypeVar("Shared")
+
+
+class Team:
+    """Every method is collective: all ranks of the team call it, in the same order."""
+
+    def __init__(self, communicator: Any = None) -> None:
+        self.communicator = communicator
+        self.rank: int = 0 if communicator is None else communicator.rank
+        self.size: int = 1 if communicator is None else communicator.size
+        self.is_root = self.rank == 0
+        self._callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)(self._sum_at)
+        self.sum_callback = 0 if self.size == 1 else ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+        """What kernels pass to `team_sum`."""
+
+    def sum(self, array: np.ndarray) -> None:
+        """Replace an array by its sum over ranks. Use integers, whose sum is exact."""
+        if self.size > 1:
+            from mpi4py import MPI
+
+            self.communicator.Allreduce(MPI.IN_PLACE, array)
+
+    def broadcast(self, array: np.ndarray) -> None:
+        """Overwrite an array with the root's."""
+        if self.size > 1:
+            self.communicator.Bcast(array)
+
+    def share(self, value: Shared) -> Shared:
+        """The root's value."""
+        return self.communicator.bcast(value) if self.size > 1 else value
+
+    def gather(self, value: Shared) -> list[Shared]:
+        """Every rank's value on the root, and an empty list elsewhere."""
+        return (self.communicator.gather(value) or []) if self.size > 1 else [value]
+
+    def split(self, group: int) -> "Team":
+        """The ranks that name the same group, in their present order."""
+        return Team(self.communicator.Split(group, self.rank)) if self.size > 1 else self
+
+    def block(self, cost: np.ndarray) -> range:
+        """This rank's run of items, of about its share of the cost. It may be empty."""
+        middle = np.cumsum(cost) - cost / 2
+        start, stop = np.searchsorted(middle, np.array([self.rank, self.rank + 1]) * cost.sum() / self.size)
+        return range(start, stop if self.rank + 1 < self.size else len(cost))
+
+    def _sum_at(self, address: int, count: int) -> None:
+        from mpi4py import MPI
+
+        self.communicator.Allreduce(MPI.IN_PLACE, (MPI.buffer.fromaddress(address, 8 * count), MPI.INT64_T))

@@ -1,0 +1,1 @@
+"""The codon process: mutation, fixation and their equilibrium."""

@@ -1,0 +1,48 @@
+"""Rates and equilibria as arrays. A `log_profile` is ln psi plus any constant, with any leading axes."""
+
+import numpy as np
+
+from mpimutsel.data.genetic_code import STOP, GeneticCode
+from mpimutsel.process.codons import (
+    CODON_NUCLEOTIDES,
+    NEIGHBOUR,
+    NEW_NUCLEOTIDE,
+    NUCLEOTIDE_PAIR,
+    OLD_NUCLEOTIDE,
+    is_allowed,
+    is_nonsynonymous,
+)
+
+
+def mutation_rates(code: GeneticCode, rho: np.ndarray, phi: np.ndarray) -> np.ndarray:
+    """mu for each (flip, codon), and 0 to or from a stop."""
+    nucleotide = rho[NUCLEOTIDE_PAIR] * phi * (1 - np.eye(4))
+    nucleotide /= 3 * (phi @ nucleotide).sum()
+    return np.asarray(nucleotide[OLD_NUCLEOTIDE, NEW_NUCLEOTIDE] * is_allowed(code))
+
+
+def fixation_factor(selection: np.ndarray) -> np.ndarray:
+    """h(S) = S / (1 - exp(-S))."""
+    size = np.maximum(np.abs(selection), 1e-30)
+    return np.asarray(size / -np.expm1(-size) * np.exp(np.minimum(selection, 0)))
+
+
+def selection_coefficients(code: GeneticCode, log_profile: np.ndarray) -> np.ndarray:
+    """S for each (..., flip, codon); meaningless to or from a stop."""
+    fitness = log_profile[..., code.amino_acid]
+    return np.asarray(fitness[..., NEIGHBOUR] - fitness[..., None, :])
+
+
+def substitution_rates(
+    code: GeneticCode, rho: np.ndarray, phi: np.ndarray, log_profile: np.ndarray, omega: np.ndarray | float
+) -> np.ndarray:
+    """q for each (..., flip, codon)."""
+    factor = np.asarray(omega)[..., None, None] * fixation_factor(selection_coefficients(code, log_profile))
+    return np.asarray(mutation_rates(code, rho, phi) * np.where(is_nonsynonymous(code), factor, 1))
+
+
+def stationary_frequencies(code: GeneticCode, phi: np.ndarray, log_profile: np.ndarray) -> np.ndarray:
+    """pi for each (..., codon), and 0 for a stop."""
+    profile = np.exp(log_profile - log_profile.max(axis=-1, keepdims=True))
+    weight = phi[CODON_NUCLEOTIDES].prod(axis=1) * (code.amino_acid != STOP) * profile[..., code.amino_acid]
+    return np.asarray(weight / weight.sum(axis=-1, keepdims=True))
