@@ -1,11 +1,15 @@
 """An alignment and its tree, checked and matched."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from mpimutsel.data.genetic_code import GeneticCode
 from mpimutsel.data.tree import Tree
+from mpimutsel.data.user_tree import UserTree
 
 MISSING = 64
 
@@ -19,6 +23,10 @@ class Dataset:
     """uint16 (site, taxon): a codon's own number, MISSING, or above that an ambiguous codon."""
     codon_sets: np.ndarray
     """uint64 for each value in `codons`: the sense codons that it allows, one bit each."""
+    user_tree: UserTree | None = None
+    """The rooting and labels to write trees with. Without it, they are those of `tree` and `taxa`."""
+    notes: tuple[str, ...] = ()
+    """Lines for the log: what was pruned or masked."""
 
     @property
     def sites(self) -> int:
@@ -27,3 +35,43 @@ class Dataset:
     @property
     def site_has_data(self) -> np.ndarray:
         return np.asarray((self.codons != MISSING).any(axis=1))
+
+    def newick(self, lengths: np.ndarray) -> str:
+        """The user's topology and labels, with one length for each node of `tree`."""
+        return self._tree_to_write().newick(lengths)
+
+    def to_arrays(self) -> dict[str, np.ndarray | str | int]:
+        """Everything, as values that netCDF can store. Lists of names are JSON."""
+        user_tree = self._tree_to_write()
+        return {
+            "code_number": self.code.number,
+            "code_name": self.code.name,
+            "code_amino_acid": self.code.amino_acid,
+            "tree_parent": self.tree.parent,
+            "tree_length": self.tree.length,
+            "taxon_node": self.tree.taxon_node,
+            "taxa": json.dumps(self.taxa),
+            "codons": self.codons,
+            "codon_sets": self.codon_sets,
+            "user_tree_parent": user_tree.parent,
+            "user_tree_length": user_tree.length,
+            "user_tree_labels": json.dumps(user_tree.labels),
+            "notes": json.dumps(self.notes),
+        }
+
+    @classmethod
+    def from_arrays(cls, stored: Mapping[str, Any]) -> "Dataset":
+        """The inverse of `to_arrays`."""
+        taxa, labels, notes = (tuple(json.loads(stored[key])) for key in ("taxa", "user_tree_labels", "notes"))
+        return cls(
+            GeneticCode(int(stored["code_number"]), str(stored["code_name"]), stored["code_amino_acid"]),
+            Tree(stored["tree_parent"], stored["tree_length"], stored["taxon_node"], taxa),
+            taxa,
+            stored["codons"],
+            stored["codon_sets"],
+            UserTree(stored["user_tree_parent"], stored["user_tree_length"], labels),
+            notes,
+        )
+
+    def _tree_to_write(self) -> UserTree:
+        return self.user_tree or UserTree.from_tree(self.tree, self.taxa)

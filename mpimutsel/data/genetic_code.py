@@ -5,6 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from mpimutsel.data.wording import nearest
+from mpimutsel.errors import InputError
+
 NUCLEOTIDES = "ACGT"
 NUCLEOTIDE_PAIRS = ("AC", "AG", "AT", "CG", "CT", "GT")
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
@@ -32,3 +35,28 @@ def genetic_code(number: int) -> GeneticCode:
     table = CodonTable.unambiguous_dna_by_id[number]
     letters = [table.forward_table.get(codon, "*") for codon in CODONS]
     return GeneticCode(number, table.names[0], np.array([AMINO_ACIDS.find(x) for x in letters], np.int8))
+
+
+def code_names() -> dict[int, list[str]]:
+    """The names of each NCBI table that can be used: those in which no codon is both a stop and sense."""
+    from Bio.Data import CodonTable
+
+    return {
+        number: [name for name in table.names if name]
+        for number, table in CodonTable.unambiguous_dna_by_id.items()
+        if table.forward_table.keys().isdisjoint(table.stop_codons)
+    }
+
+
+def code_number(number_or_name: int | str) -> int:
+    """The number of a usable NCBI table, from its number or any of its names."""
+    tables = code_names()
+    numbers = {name.lower(): number for number, names in tables.items() for name in (str(number), *names)}
+    numbers["universal"] = 1
+    wanted = str(number_or_name).lower().replace("_", " ").replace("-", " ")
+    if wanted in numbers:
+        return numbers[wanted]
+    if wanted.isdigit():
+        raise InputError(f"{wanted} is not an NCBI table with unambiguous stops: {', '.join(map(str, tables))}.")
+    name = nearest(wanted, numbers)
+    raise InputError(f"no genetic code is named {number_or_name!r}. The nearest is {name!r} ({numbers[name]}).")

@@ -1,0 +1,95 @@
+"""From letters to codons under a genetic code, with the rules for ambiguity, gaps and stops."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from mpimutsel.data.dataset import MISSING
+from mpimutsel.data.genetic_code import NUCLEOTIDES, GeneticCode, code_names, genetic_code
+from mpimutsel.data.letters import IUPAC
+from mpimutsel.data.wording import counted, some_of
+from mpimutsel.errors import InputError
+
+ANY_CODON = 2**64 - 1
+
+
+def read_codons(
+    letters: np.ndarray, taxa: Sequence[str], code: GeneticCode, stop_codons: str = "refuse"
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """`codons` and `codon_sets` as Dataset holds them, and lines that say what was read as missing."""
+    spellings = _spellings(letters)
+    allowed = _spelling_sets() & np.uint64(code.sense_set)
+    in_use = np.zeros(len(allowed), bool)
+    final_stops = inner_stops = 0
+    first_inner_stop = None
+    inner_spellings = np.zeros(len(allowed), bool)
+    is_stop, has_data = allowed == 0, _spelling_sets() != ANY_CODON
+    for taxon, row in enumerate(spellings):
+        in_use[row] = True
+        inner = row[: len(row) - 1 - has_data[row][::-1].argmax()]
+        inner_spellings[inner] = True
+        sites = np.flatnonzero(is_stop[inner])
+        if len(sites) and first_inner_stop is None:
+            first_inner_stop = taxon, sites[0]
+        inner_stops += len(sites)
+        final_stops += int(is_stop[row[len(inner)]])
+
+    notes = [f"Read {counted(final_stops, 'final stop codon')} as missing."] if final_stops else []
+    if first_inner_stop is not None:
+        taxon, site = first_inner_stop
+        codon = letters[taxon, 3 * site : 3 * site + 3].tobytes().decode()
+        where = f"{taxa[taxon]} has the stop codon {codon} at site {site + 1}"
+        if stop_codons != "missing":
+            raise InputError(
+                f"{where} (columns {3 * site + 1}-{3 * site + 3}), under genetic code {code.number} ({code.name}). "
+                f"The alignment has {counted(inner_stops, 'inner stop')}. {_other_codes(inner_spellings)} "
+                "To read stops as missing data, set stop_codons: missing."
+            )
+        notes.append(f"Read {counted(inner_stops, 'inner stop codon')} as missing. The first: {where}.")
+
+    allowed[is_stop] = code.sense_set
+    numbers = {1 << codon: codon for codon in range(MISSING)} | {code.sense_set: MISSING}
+    for codon_set in np.unique(allowed[in_use]).tolist():
+        numbers.setdefault(codon_set, len(numbers))
+    number = np.array([numbers.get(codon_set, MISSING) for codon_set in allowed.tolist()], np.uint16)
+    codon_sets = np.array(list(numbers), np.uint64) & np.uint64(code.sense_set)
+    for row in spellings:
+        row[:] = number[row]
+    return np.ascontiguousarray(spellings.T), codon_sets, notes
+
+
+def _spellings(letters: np.ndarray) -> np.ndarray:
+    """uint16 (sequence, site): four bits for each position of a codon, one for each nucleotide that fits."""
+    bits = np.zeros(256, np.uint16)
+    for letter, nucleotides in IUPAC.items():
+        bits[ord(letter)] = sum(1 << NUCLEOTIDES.index(nucleotide) for nucleotide in nucleotides)
+    spellings = np.empty((len(letters), letters.shape[1] // 3), np.uint16)
+    for row, sequence in zip(spellings, letters, strict=True):
+        fits = bits[sequence]
+        row[:] = fits[0::3] << 8 | fits[1::3] << 4 | fits[2::3]
+    return spellings
+
+
+@cache
+def _spelling_sets() -> np.ndarray:
+    """For each spelling, the codons that fit it, one bit each. All fit one with a gap."""
+    spelling = np.arange(16**3, dtype=np.uint64)
+    sets = np.zeros_like(spelling)
+    for codon, (first, second, third) in enumerate(product(range(4), repeat=3)):
+        sets |= (spelling >> 8 + first & spelling >> 4 + second & spelling >> third & 1) << codon
+    sets[sets == 0] = ANY_CODON
+    return sets
+
+
+def _other_codes(inner_spellings: np.ndarray) -> str:
+    sets = _spelling_sets()[inner_spellings]
+    fitting = [
+        f"{code.number} ({code.name})"
+        for code in map(genetic_code, code_names())
+        if (sets & np.uint64(code.sense_set)).all()
+    ]
+    if not fitting:
+        return "It has some under every genetic code, so check the reading frame."
+    return f"It has none under genetic_code {some_of(fitting, most=len(fitting))}."
