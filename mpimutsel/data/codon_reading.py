@@ -8,7 +8,7 @@ import numpy as np
 
 from mpimutsel.data.dataset import MISSING
 from mpimutsel.data.genetic_code import NUCLEOTIDES, GeneticCode, code_names, genetic_code
-from mpimutsel.data.letters import IUPAC
+from mpimutsel.data.letters import GAPS, IUPAC
 from mpimutsel.data.wording import counted, some_of
 from mpimutsel.errors import InputError
 
@@ -58,6 +58,12 @@ def read_codons(
     for row in spellings:
         row[:] = number[row]
     return np.ascontiguousarray(spellings.T), codon_sets, notes
+
+
+def is_residue(sequence: np.ndarray) -> np.ndarray:
+    """For each codon of one sequence's letters, whether it is more than gaps."""
+    is_letter = np.isin(sequence, list(GAPS.encode()), invert=True, kind="table")
+    return np.asarray(is_letter[0::3] | is_letter[1::3] | is_letter[2::3])
 
 
 def _spellings(letters: np.ndarray) -> np.ndarray:

@@ -27,6 +27,8 @@ class Dataset:
     """The rooting and labels to write trees with. Without it, they are those of `tree` and `taxa`."""
     notes: tuple[str, ...] = ()
     """Lines for the log: what was pruned or masked."""
+    residue_bits: np.ndarray | None = None
+    """Packed (taxon, site): the codons that are not gaps. Without it, every missing codon is a gap."""
 
     @property
     def sites(self) -> int:
@@ -36,13 +38,17 @@ class Dataset:
     def site_has_data(self) -> np.ndarray:
         return np.asarray((self.codons != MISSING).any(axis=1))
 
+    def residues_of(self, taxon: int) -> np.ndarray:
+        """The sites that count in a sequence's own numbering: NNN is missing, but is a residue."""
+        return np.unpackbits(self._residue_bits()[taxon], count=self.sites).astype(bool)
+
     def newick(self, lengths: np.ndarray) -> str:
         """The user's topology and labels, with one length for each node of `tree`."""
-        return self._tree_to_write().newick(lengths)
+        return self.tree_to_write().newick(lengths)
 
     def to_arrays(self) -> dict[str, np.ndarray | str | int]:
         """Everything, as values that netCDF can store. Lists of names are JSON."""
-        user_tree = self._tree_to_write()
+        user_tree = self.tree_to_write()
         return {
             "code_number": self.code.number,
             "code_name": self.code.name,
@@ -57,6 +63,7 @@ class Dataset:
             "user_tree_length": user_tree.length,
             "user_tree_labels": json.dumps(user_tree.labels),
             "notes": json.dumps(self.notes),
+            "residue_bits": self._residue_bits(),
         }
 
     @classmethod
@@ -71,7 +78,11 @@ class Dataset:
             stored["codon_sets"],
             UserTree(stored["user_tree_parent"], stored["user_tree_length"], labels),
             notes,
+            stored["residue_bits"],
         )
 
-    def _tree_to_write(self) -> UserTree:
+    def tree_to_write(self) -> UserTree:
         return self.user_tree or UserTree.from_tree(self.tree, self.taxa)
+
+    def _residue_bits(self) -> np.ndarray:
+        return np.packbits(self.codons.T != MISSING, axis=1) if self.residue_bits is None else self.residue_bits

@@ -6,7 +6,7 @@ import numpy as np
 
 from mpimutsel.data import genetic_code as codes
 from mpimutsel.data.alignment import Alignment, read_alignment
-from mpimutsel.data.codon_reading import read_codons
+from mpimutsel.data.codon_reading import is_residue, read_codons
 from mpimutsel.data.dataset import MISSING, Dataset
 from mpimutsel.data.matching import match_tree
 from mpimutsel.data.text_file import about_file
@@ -40,7 +40,8 @@ def build_dataset(alignment: Alignment, tree: UserTree, genetic_code: int = 1, s
         notes.append(
             f"Left {counted(len(empty_sites), 'site')} without data out of averages over sites: {some_of(empty_sites)}."
         )
-    return Dataset(code, unrooted, taxa, codons, codon_sets, user_tree, tuple(notes))
+    residue_bits = np.array([np.packbits(is_residue(sequence)) for sequence in alignment.letters])
+    return Dataset(code, unrooted, taxa, codons, codon_sets, user_tree, tuple(notes), residue_bits)
 
 
 def read_tree_alone(path: Path) -> tuple[Tree, tuple[str, ...], UserTree]:

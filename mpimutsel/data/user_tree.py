@@ -71,12 +71,17 @@ class UserTree:
         tree.parent[0], tree.length[0] = -1, 0
         return tree
 
-    def newick(self, lengths: np.ndarray) -> str:
-        """This tree, with one length for each node of the unrooted one."""
+    def own_lengths(self, lengths: np.ndarray) -> np.ndarray:
+        """A length for each node here, from one for each node of the unrooted tree."""
         length = np.asarray(lengths, float)[self._unrooted_nodes()]
         if halves := self._root_halves():
             given = self.length[halves].clip(min=0)
             length[halves] = length[halves[1]] * (given / given.sum() if given.sum() > 0 else 0.5)
+        return length
+
+    def newick(self, lengths: np.ndarray) -> str:
+        """This tree, with one length for each node of the unrooted one."""
+        length = self.own_lengths(lengths)
         parent = [*self.parent.tolist(), -1]
         parts = []
         for node in range(len(self.labels)):
