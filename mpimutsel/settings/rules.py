@@ -69,6 +69,7 @@ USED_ONLY: dict[str, list[Condition]] = {
     "fixed.centre": [BASE_DISTRIBUTION],
     "fixed.granularity": [profiles_are("process")],
     "fixed.omega_granularity": [SITE_OMEGA],
+    "simulate.site_omega": [SITE_OMEGA],
 }
 """A key, or any key in a section, is refused unless all its conditions hold."""
 
@@ -79,7 +80,9 @@ REQUIRED: dict[str, dict[str, Condition]] = {
     "check": _DATA,
     "loglik": {"alignment": ALWAYS, "tree": ALWAYS, **_VALUES},
     "compare": {**_DATA, "output": ALWAYS},
-    "simulate": {"tree": ALWAYS, "output": ALWAYS, "components": OWN_MIXTURE},
+    "simulate": {"tree": ALWAYS, "output": ALWAYS, **_VALUES, "simulate.site_omega": SITE_OMEGA},
+    "simulate --from": {"output": ALWAYS},
+    "report": {},
     "scaling": _DATA,
 }
 """For each command, the keys that it needs, and when."""

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from mpimutsel.data.genetic_code import AMINO_ACIDS, NUCLEOTIDE_PAIRS, NUCLEOTIDES, code_number
+from mpimutsel.data.limits import MAX_SITES
 from mpimutsel.errors import InputError
 from mpimutsel.settings.models import DEFAULT_MODEL, MODELS, Model, Omega, parse_model_name
 from mpimutsel.settings.priors import Priors
@@ -70,6 +71,26 @@ class Fixed(Section):
     omega_granularity: Positive | None = None
 
 
+def _divides_ten(width: float) -> float:
+    if abs(10 / width - round(10 / width)) > 1e-6:
+        raise ValueError(f"must divide 10, as 0.05, 0.25 and 1 do, and {width:g} does not.")
+    return width
+
+
+class Results(Section):
+    bin_width: Annotated[float, Field(ge=0.01, le=5), AfterValidator(_divides_ten)] = 0.1
+    """Of the distributions of selection coefficients."""
+    report: bool = True
+    """Whether to make report.html and its figures, which take most of the results' time."""
+
+
+class Simulate(Section):
+    replicates: Count = 1
+    sites: Annotated[Count, Field(le=MAX_SITES)] | None = None
+    """None takes all that the profiles, the site omegas, the alignment or the run has."""
+    site_omega: Path | None = None
+
+
 class Settings(Section):
     alignment: Path | None = None
     tree: Path | None = None
@@ -86,6 +107,8 @@ class Settings(Section):
     mcmc: Mcmc = Mcmc()
     penalty: Penalty = Penalty()
     fixed: Fixed = Fixed()
+    results: Results = Results()
+    simulate: Simulate = Simulate()
     checkpoint_every: Seconds = 60.0
     time_limit: Seconds | None = None
 
