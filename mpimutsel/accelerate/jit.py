@@ -28,7 +28,8 @@ def kernel(function: Function) -> Function:
     key = _cache_key(function.__module__)
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_root() / key)
     try:
-        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+        # Without the GIL, a long kernel cannot hold up the heartbeat of the output folder's lease.
+        dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     compile_or_load = dispatcher.compile

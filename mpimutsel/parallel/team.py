@@ -1,9 +1,13 @@
 """A team is a group of ranks that work on one thing. A team of one needs no MPI library."""
 
 import ctypes
+from collections.abc import Callable
+from time import perf_counter
 from typing import Any, TypeVar
 
 import numpy as np
+
+from mpimutsel.errors import MpimutselError
 
 Shared = TypeVar("Shared")
 
@@ -11,8 +15,11 @@ Shared = TypeVar("Shared")
 class Team:
     """Every method is collective: all ranks of the team call it, in the same order."""
 
-    def __init__(self, communicator: Any = None) -> None:
+    def __init__(self, communicator: Any = None, durations: list[float] | None = None) -> None:
         self.communicator = communicator
+        self.durations = durations
+        """If given, it receives the seconds spent in each collective of this team and of those split from it."""
+        self._parts: list[Team] = []
         self.rank: int = 0 if communicator is None else communicator.rank
         self.size: int = 1 if communicator is None else communicator.size
         self.is_root = self.rank == 0
@@ -25,24 +32,47 @@ class Team:
         if self.size > 1:
             from mpi4py import MPI
 
-            self.communicator.Allreduce(MPI.IN_PLACE, array)
+            self._timed(self.communicator.Allreduce, MPI.IN_PLACE, array)
 
     def broadcast(self, array: np.ndarray) -> None:
         """Overwrite an array with the root's."""
         if self.size > 1:
-            self.communicator.Bcast(array)
+            self._timed(self.communicator.Bcast, array)
 
     def share(self, value: Shared) -> Shared:
         """The root's value."""
-        return self.communicator.bcast(value) if self.size > 1 else value
+        return self._timed(self.communicator.bcast, value) if self.size > 1 else value
+
+    def on_root(self, work: Callable[[], Shared]) -> Shared:
+        """What the root alone works out, on every rank. A failure that users can act on is raised on every rank."""
+        outcome: Any = None
+        if self.is_root:
+            try:
+                outcome = work()
+            except (MpimutselError, OSError, MemoryError) as error:
+                outcome = error
+        outcome = self.share(outcome)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
 
     def gather(self, value: Shared) -> list[Shared]:
         """Every rank's value on the root, and an empty list elsewhere."""
-        return (self.communicator.gather(value) or []) if self.size > 1 else [value]
+        return (self._timed(self.communicator.gather, value) or []) if self.size > 1 else [value]
 
     def split(self, group: int) -> "Team":
         """The ranks that name the same group, in their present order."""
-        return Team(self.communicator.Split(group, self.rank)) if self.size > 1 else self
+        if self.size == 1:
+            return self
+        self._parts.append(Team(self.communicator.Split(group, self.rank), self.durations))
+        return self._parts[-1]
+
+    def free_parts(self) -> None:
+        """End the teams that were split from this one. MPICH has room for only about 2,000."""
+        while self._parts:
+            part = self._parts.pop()
+            part.free_parts()
+            part.communicator.Free()
 
     def block(self, cost: np.ndarray) -> range:
         """This rank's run of items, of about its share of the cost. It may be empty."""
@@ -53,4 +83,12 @@ class Team:
     def _sum_at(self, address: int, count: int) -> None:
         from mpi4py import MPI
 
-        self.communicator.Allreduce(MPI.IN_PLACE, (MPI.buffer.fromaddress(address, 8 * count), MPI.INT64_T))
+        integers = (MPI.buffer.fromaddress(address, 8 * count), MPI.INT64_T)
+        self._timed(self.communicator.Allreduce, MPI.IN_PLACE, integers)
+
+    def _timed(self, collective: Callable[..., Any], *arguments: Any) -> Any:
+        start = perf_counter()
+        result = collective(*arguments)
+        if self.durations is not None:
+            self.durations.append(perf_counter() - start)
+        return result

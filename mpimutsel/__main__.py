@@ -1,0 +1,5 @@
+"""`python -m mpimutsel` is the command `mpimutsel`."""
+
+from mpimutsel.cli import main
+
+raise SystemExit(main())

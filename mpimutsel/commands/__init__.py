@@ -1,0 +1,24 @@
+"""The commands. Each is a row of this table and a module of the same name, which holds
+
+- the documented Python function, also of that name, which becomes `mpimutsel.<name>`;
+- `add_arguments(parser)`;
+- `main(arguments)`, which calls the function and prints what it returns.
+
+The modules import numpy and all else that is slow inside their functions, so that `--help` answers at once.
+"""
+
+from typing import NamedTuple
+
+
+class Command(NamedTuple):
+    summary: str
+    parallel: bool = False
+    """Whether all ranks take part, and the command has --ranks. Under a launcher, any other runs on rank 0 alone."""
+
+
+COMMANDS = {
+    "run": Command("Fit a model, or resume what the output folder holds, and write the results", parallel=True),
+    "check": Command("Read and validate everything, and say what was understood and how much memory is needed"),
+    "loglik": Command("Print the log-likelihood of the values under `fixed` and the tree's lengths", parallel=True),
+    "status": Command("Show a run's progress, time left and verdict"),
+}

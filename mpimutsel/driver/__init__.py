@@ -1,0 +1,1 @@
+"""The one driver, which steps, checkpoints, stops and resumes any method."""

@@ -1,0 +1,59 @@
+"""Reading everything that the settings point to."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mpimutsel.data.dataset import Dataset
+from mpimutsel.data.description import describe
+from mpimutsel.data.profile_table import read_profiles
+from mpimutsel.data.reading import read_dataset
+from mpimutsel.fit import Arrays
+from mpimutsel.settings import Settings, load_settings
+
+_BRANCH_LENGTHS: dict[bool | str, str] = {
+    True: "held, and read as mutations per codon. If they count substitutions, set fixed.branch_lengths: proportional",
+    "proportional": "the tree's, in any unit, times one fitted scale",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    data: Dataset
+    tables: Arrays
+    """Profile tables, by the key that names their file."""
+
+    def description(self, settings: Settings) -> Iterator[str]:
+        yield from describe(self.data)
+        for key, table in self.tables.items():
+            yield f"Table for {key}: {len(table)} profiles"
+        if settings.fixed.branch_lengths:
+            yield f"Branch lengths: {_BRANCH_LENGTHS[settings.fixed.branch_lengths]}"
+        yield f"Model: {settings.full_model_name}, by {settings.method}"
+
+
+InputReader = Callable[[Settings], Inputs]
+
+
+def settings_for(command: str, settings_file: Path | str | None, overrides: Mapping[str, Any]) -> Settings:
+    return load_settings(Path(settings_file) if settings_file else None, overrides, command)
+
+
+def output_folder(settings: Settings) -> Path:
+    assert settings.output, "load_settings requires it of the commands that write"
+    return settings.output
+
+
+def read_inputs(settings: Settings) -> Inputs:
+    assert settings.alignment and settings.tree, "load_settings requires them of the commands that read"
+    data = read_dataset(settings.alignment, settings.tree, settings.genetic_code, settings.stop_codons)
+    return with_tables(data, settings)
+
+
+def with_tables(data: Dataset, settings: Settings) -> Inputs:
+    """Add the settings' tables to the data, and check that the data suit the settings."""
+    if settings.fixed.branch_lengths:
+        data.tree.given_lengths()
+    files = {"fixed.profiles": (settings.fixed.profiles, data.sites), "components": (settings.components, None)}
+    return Inputs(data, {key: read_profiles(path, rows) for key, (path, rows) in files.items() if path})

@@ -1,0 +1,19 @@
+"""The table of methods."""
+
+from typing import NamedTuple
+
+
+class Procedure(NamedTuple):
+    """Each entry is `module:name`, for `pkgutil.resolve_name` to import when it is needed."""
+
+    method: str
+    """A `Method`."""
+    memory: str
+    """`bytes_per_rank(settings, dataset, ranks)`, for the hungriest rank. Its module must not import numba."""
+    writer: str = "mpimutsel.results.write:write_results"
+    """`write(checkpoint, folder)`, which the root calls after the last checkpoint."""
+
+
+METHODS = {
+    "mcmc": Procedure("mpimutsel.inference.sampler:Sampler", "mpimutsel.inference.sampler_memory:bytes_per_rank"),
+}
