@@ -40,3 +40,12 @@ class Fit:
     """Series of one length that show a method's course, such as temperature and log_likelihood."""
     facts: dict[str, bool | int | float | str] = field(default_factory=dict)
     """Entries for summary.json. Always `converged`, and `verdict`: whether and why, in plain sentences."""
+
+
+def with_prefix(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}_{name}": array for name, array in arrays.items()}
+
+
+def without_prefix(prefix: str, arrays: Arrays) -> Arrays:
+    """Those that `with_prefix` named."""
+    return {name.removeprefix(f"{prefix}_"): x for name, x in arrays.items() if name.startswith(f"{prefix}_")}

@@ -26,6 +26,7 @@ Ints = Annotated[np.ndarray, np.int64, 1]
 IntTable = Annotated[np.ndarray, np.int64, 2]
 Indices = Annotated[np.ndarray, np.int32, 1]
 IndexTable = Annotated[np.ndarray, np.int32, 2]
+ShortTable = Annotated[np.ndarray, np.uint16, 2]
 Words = Annotated[np.ndarray, np.uint64, 1]
 
 _CACHE_LINE = 64

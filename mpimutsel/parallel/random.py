@@ -13,8 +13,21 @@ from typing import Any
 import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, routine
-from mpimutsel.accelerate.lane_math import log
-from mpimutsel.accelerate.lanes import LANES, Lanes, convert, load, store
+from mpimutsel.accelerate.lane_math import exp_parts, log
+from mpimutsel.accelerate.lanes import (
+    LANES,
+    Lanes,
+    bits_mask,
+    convert,
+    load,
+    lowest_bit,
+    mask_bits,
+    running_total,
+    spread,
+    store,
+    total,
+    where,
+)
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
@@ -117,3 +130,43 @@ def log_gamma(stream: np.ndarray, shape: float) -> float:
 def exponential_pair(streams: np.ndarray) -> tuple[Lanes, Lanes]:
     first, second = uniform_pair(streams)
     return -log(first), -log(second)
+
+
+@routine
+def log_gamma_lanes(streams: np.ndarray, shape: float, out: np.ndarray) -> None:
+    """`log_gamma` in every lane, by Cheng's (1977) rejection from a log-logistic, for a shape larger by one."""
+    raised = shape + 1
+    width = 1 / math.sqrt(2 * raised - 1)
+    result, pending = spread(np.float32, 0), 2**LANES - 1
+    while pending:
+        first, second = uniform_pair(streams)
+        logit = log(first / (1 - first))
+        step = logit * width
+        power, rest = exp_parts(step)
+        bound = (step - (power - 1) - power * rest) * raised + logit - math.log(4)
+        fresh = pending & mask_bits(bound >= log(first * first * second))
+        result = where(bits_mask(fresh), step, result)
+        pending &= ~fresh
+    store(out, 0, result + math.log(raised) - exponential_pair(streams)[0] * (1 / shape))
+
+
+@inlined
+def choose(stream: np.ndarray, weights: np.ndarray, rows: int) -> int:
+    """A flat index into the first rows of (row, LANES) float32 weights, drawn by weight; -1 if all are 0."""
+    by_lane = load(weights, 0)
+    for row in range(1, rows):
+        by_lane += load(weights, row)
+    whole = total(by_lane)
+    # Rounding can make a running total rise at a lane of no weight.
+    passed = (running_total(by_lane) > uniform(stream) * whole * (1 - 5e-7)) & (by_lane > whole * 1e-12)
+    lane = lowest_bit(mask_bits(passed))
+    if lane >= LANES:
+        return -1
+    column = 0.0
+    for row in range(rows):
+        column += weights[row, lane]
+    target, reached, chosen = uniform(stream) * column, 0.0, 0
+    for row in range(rows - 1):
+        reached += weights[row, lane]
+        chosen += reached <= target
+    return chosen * LANES + lane

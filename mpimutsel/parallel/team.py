@@ -39,6 +39,14 @@ class Team:
         if self.size > 1:
             self._timed(self.communicator.Bcast, array)
 
+    def broadcast_all(self, arrays: list[np.ndarray]) -> None:
+        """`broadcast` of several vectors of one type, in one message."""
+        joined, start = np.concatenate(arrays), 0
+        self.broadcast(joined)
+        for array in arrays:
+            array[:] = joined[start : start + len(array)]
+            start += len(array)
+
     def share(self, value: Shared) -> Shared:
         """The root's value."""
         return self._timed(self.communicator.bcast, value) if self.size > 1 else value

@@ -1,0 +1,219 @@
+"""One Markov chain of any Bayesian model, on a team of ranks."""
+
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
+
+import numpy as np
+
+from mpimutsel.accelerate.lanes import LANES
+from mpimutsel.data.dataset import Dataset
+from mpimutsel.fit import Arrays, with_prefix, without_prefix
+from mpimutsel.model.base import draw_new_profiles
+from mpimutsel.model.branches import move_branches
+from mpimutsel.model.mutation import apply_stretch, move_mutation
+from mpimutsel.model.omega import (
+    OMEGA_STATISTICS,
+    draw_new_omegas,
+    move_omegas,
+    spread_omegas,
+    summarise_for_omega,
+    tabulate_omegas,
+)
+from mpimutsel.model.profile_moves import ProfileMoves, move_profiles
+from mpimutsel.model.profile_table import spread_profiles, tabulate_profiles
+from mpimutsel.model.sharing import Sharing
+from mpimutsel.model.specification import Specification
+from mpimutsel.model.start import start_base, start_mutation, start_omegas, start_profiles
+from mpimutsel.parallel.team import Team
+from mpimutsel.paths.histories import histories_from_arrays, histories_to_arrays, read_tips
+from mpimutsel.paths.parsimony import parsimonious_histories
+from mpimutsel.paths.site_rates import site_rates
+from mpimutsel.paths.statistics import empty_rows, empty_summary, summarise
+from mpimutsel.paths.update import PathUpdater
+from mpimutsel.process.changes import list_changes
+
+# A move's key is the chain's, plus the sweep's share of these, plus the round's, plus a number of its own.
+_KEYS_PER_SWEEP = 4096
+_KEYS_PER_ROUND = 16
+_SETTLING_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Balance:
+    """How a sweep divides its effort. It affects speed alone."""
+
+    rounds: int = 4
+    """Of parameter moves, for each update of the histories."""
+    scans: int = 1
+    """Over all 20 fitnesses, in each round."""
+    virtual_per_length: float = 1.0
+    virtual_per_branch: float = 0.02
+
+
+class Workshop:
+    """A rank's sites, and the room for work on them that its chains use in turn."""
+
+    def __init__(self, data: Dataset, team: Team) -> None:
+        self.data, self.team = data, team
+        # Whole tiles, so that sums over lanes do not depend on the number of ranks.
+        starts = np.arange(0, data.sites, LANES)
+        changes = (data.codons[:, 1:] != data.codons[:, :-1]).sum(axis=1)
+        tiles = team.block(np.add.reduceat(changes + changes.mean() * 2 + 1, starts))
+        self.sites = range(min(tiles.start * LANES, data.sites), min(tiles.stop * LANES, data.sites))
+        self.changes = list_changes(data.code)
+        self.paths = PathUpdater(read_tips(data, self.sites))
+        self.summary = empty_summary(self.changes, data.tree.parent, len(self.sites))
+
+
+class Chain:
+    def __init__(self, model: Specification, workshop: Workshop, seed: tuple[int, ...]) -> None:
+        data, sites, team = workshop.data, workshop.sites, workshop.team
+        self.model, self.workshop, self.team, self.balance = model, workshop, team, Balance()
+        self.root_seconds = 0.0
+        rng = np.random.default_rng(seed)
+        self._key = int(rng.integers(2**62))
+        self.histories = parsimonious_histories(data, sites, self._key - 1)
+        self.rates = site_rates(workshop.changes, len(sites))
+        self.rates.omega[:] = model.fixed.omega or 1
+        self.mutation = start_mutation(model, data, workshop.changes, rng)
+        self.mutation.tally = workshop.summary.mutation_tally
+        self.branches, self.base = self.mutation.branches, start_base(model, rng)
+
+        profiles = start_profiles(model, data, sites, rng)
+        self._profile_moves = ProfileMoves(
+            profiles=profiles, base=self.base, mutation=self.mutation, work=np.zeros((0, 0, 0))
+        )
+        self.profiles = Sharing(
+            model.profile_sharing,
+            profiles,
+            workshop.summary.rows,
+            team,
+            data.sites,
+            None if model.fixed.granularity else model.priors.granularity_mean,
+            partial(draw_new_profiles, self.base, profiles),
+            partial(tabulate_profiles, profiles, self.mutation),
+        )
+        self.omegas = None
+        if model.omega_sharing:
+            omegas = start_omegas(model, data, sites, rng)
+            self.omegas = Sharing(
+                model.omega_sharing,
+                omegas,
+                empty_rows(len(sites), OMEGA_STATISTICS),
+                team,
+                data.sites,
+                None if model.fixed.omega_granularity else model.priors.granularity_mean,
+                partial(draw_new_omegas, omegas, model.priors.omega_max),
+                partial(tabulate_omegas, omegas),
+            )
+        self._settle()
+
+    def _settle(self) -> None:
+        """Fit the parameters roughly to the starting histories, which would otherwise be redrawn under nonsense."""
+        self._finish_sweep()
+        self._summarise()
+        self.branches.free_total = self.branches.length.mean() * self.branches.free
+        if self.omegas:
+            self.omegas.gather_statistics()
+        for turn in range(_SETTLING_ROUNDS):
+            self._move_profiles_and_mutation(self._key - _KEYS_PER_ROUND * (turn + 1))
+        self._finish_sweep()
+
+    def sweep(self, number: int) -> None:
+        key, balance, paths = self._key + number * _KEYS_PER_SWEEP, self.balance, self.workshop.paths
+        virtual = (balance.virtual_per_length, balance.virtual_per_branch)
+        mutation, length = self.mutation, self.branches.length
+        self.histories = paths.update(self.histories, self.rates, mutation.mu, mutation.phi, length, virtual, key)
+        self.team.sum(paths.work.branch_tally)
+        if self.team.is_root:
+            move_branches(self.branches, paths.work.branch_tally, key + 1)
+        self._publish_globals()
+        self._summarise()
+        for _ in range(balance.rounds):
+            key += _KEYS_PER_ROUND
+            if self.profiles.allocates or self.omegas:
+                self._publish_globals()
+                self.profiles.reallocate(key)
+            if self.omegas:
+                self._move_omegas(self.omegas, key + 4)
+            self._move_profiles_and_mutation(key + 9)
+        self._finish_sweep()
+
+    def _summarise(self) -> None:
+        summarise(self.workshop.summary, self.histories, self.branches.length, self.rates.omega)
+        self.team.sum(self.mutation.tally)
+
+    def _move_omegas(self, omegas: Sharing, key: int) -> None:
+        summarise_for_omega(omegas.rows, self.workshop.summary, self.profiles.mixture)
+        omegas.reallocate(key)
+        omegas.gather_statistics()
+        if omegas.is_holder:
+            move_omegas(omegas.mixture, self.model.priors.omega_max, key + 4)
+        omegas.publish()
+        spread_omegas(omegas.mixture, self.rates.omega, self.workshop.summary)
+
+    def _move_profiles_and_mutation(self, key: int) -> None:
+        self.profiles.gather_statistics()
+        if self.profiles.is_holder:
+            started = perf_counter()
+            if self.model.profiles_move:
+                move_profiles(self._profile_moves, self.balance.scans, key)
+            move_mutation(self.mutation, self.profiles.mixture, key + 1)
+            if self.profiles.kind != "site":
+                self.root_seconds += perf_counter() - started
+
+    def _finish_sweep(self) -> None:
+        """Give every rank the parameters, and every site its own."""
+        apply_stretch(self.mutation)
+        self._publish_globals()
+        self.profiles.publish()
+        spread_profiles(self.profiles.mixture, self.rates)
+        if self.omegas:
+            spread_omegas(self.omegas.mixture, self.rates.omega, self.workshop.summary)
+
+    def _global_arrays(self) -> Arrays:
+        mutation = self.mutation
+        return {"rho": mutation.rho, "phi": mutation.phi, "shape": self.base.shape, "length": self.branches.length}
+
+    def _publish_globals(self) -> None:
+        if self.team.size > 1:
+            branches = self.branches
+            numbers = np.array([branches.prior_rate, branches.stretch, branches.free_total])
+            arrays = [*self._global_arrays().values(), self.mutation.mu, self.mutation.amino_acid_weight, numbers]
+            self.team.broadcast_all(arrays)
+            branches.prior_rate, branches.stretch, branches.free_total = numbers
+
+    def _sharings(self) -> dict[str, Sharing]:
+        return {"profile": self.profiles} | ({"omega": self.omegas} if self.omegas else {})
+
+    def monitored(self) -> dict[str, float]:
+        """The numbers to trace, beside rho and phi, that the root knows."""
+        numbers = {"tree_length": self.branches.length.sum()}
+        for prefix, sharing in (("", self.profiles), ("omega_", self.omegas)):
+            if sharing and sharing.kind == "process":
+                numbers[f"{prefix}components"] = sharing.mixture.occupied
+                numbers[f"{prefix}granularity"] = sharing.mixture.granularity
+        if self.model.has_base:
+            numbers["concentration"] = self.model.fixed.concentration or self.base.shape.sum()
+        return numbers
+
+    def save(self) -> tuple[Arrays, Arrays]:
+        """What the root holds, and what each rank holds for its own sites."""
+        shared = {name: array.copy() for name, array in self._global_arrays().items()}
+        shared["length_rate"] = np.array([self.branches.prior_rate])
+        own = histories_to_arrays(self.histories)
+        for part, sharing in self._sharings().items():
+            for arrays, saved in zip((shared, own), sharing.save(), strict=True):
+                arrays |= with_prefix(part, saved)
+        return shared, own
+
+    def load(self, arrays: Arrays) -> None:
+        """From what `save` gave, with the ranks' own arrays joined."""
+        for name, array in self._global_arrays().items():
+            array[:] = arrays[name]
+        self.branches.prior_rate = arrays["length_rate"][0]
+        self.histories = histories_from_arrays(arrays, self.workshop.sites)
+        for part, sharing in self._sharings().items():
+            sharing.load(without_prefix(part, arrays), self.workshop.sites)
+        self._finish_sweep()

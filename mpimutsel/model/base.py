@@ -1,0 +1,107 @@
+"""The base distribution of profiles: Dirichlet, with one shape, concentration x centre, for each amino acid."""
+
+import math
+
+import numpy as np
+
+from mpimutsel.accelerate.jit import inlined, kernel, routine
+from mpimutsel.accelerate.lane_math import exp, log
+from mpimutsel.accelerate.lanes import LANES, bits_mask, larger, load, spread, store, total, where
+from mpimutsel.accelerate.record import Floats, Record, scratch
+from mpimutsel.model.metropolis import STEP
+from mpimutsel.model.mixture import Mixture, lanes_before, tiles_of
+from mpimutsel.parallel.collective import team_sum
+from mpimutsel.parallel.exact import from_fixed, to_fixed
+from mpimutsel.parallel.random import accepts, jump, log_gamma_lanes, open_lane_streams, uniform
+
+# Keeps ln psi, about -1 / shape, far inside float32. The prior mass below is about 1e-9.
+LEAST_SHAPE = 1e-12
+
+
+class Base(Record):
+    shape: Floats
+    concentration_is_free: bool
+    concentration_shape: float
+    concentration_mean: float
+    centre_prior: float
+    """The symmetric Dirichlet's parameter, or 0 to hold the centre."""
+
+
+@inlined
+def log_hyperprior(base: Base, concentration: float, log_shapes: float) -> float:
+    """The prior density of the shapes' logarithms, from the shapes' sum and the sum of their logarithms."""
+    power = base.concentration_shape - 20 * base.centre_prior
+    rate = base.concentration_shape / base.concentration_mean
+    return power * math.log(concentration) - rate * concentration + base.centre_prior * log_shapes
+
+
+@routine
+def normalise(value: np.ndarray) -> None:
+    """Shift one tile of fitnesses to ln psi."""
+    top, whole = load(value, 0), spread(np.float32, 0)
+    for amino_acid in range(1, 20):
+        top = larger(top, load(value, amino_acid))
+    for amino_acid in range(20):
+        whole += exp(load(value, amino_acid) - top)
+    log_whole = log(whole)
+    for amino_acid in range(20):
+        store(value, amino_acid, load(value, amino_acid) - top - log_whole)
+
+
+@kernel
+def draw_new_profiles(base: Base, profiles: Mixture, key: int) -> None:
+    """Fill the components on offer from the base distribution."""
+    streams, drawn = scratch(np.uint64, LANES), scratch(np.float32, (20, LANES))
+    for first in range(profiles.occupied, profiles.count, LANES):
+        open_lane_streams(streams, key, first)
+        for amino_acid in range(20):
+            log_gamma_lanes(streams, base.shape[amino_acid], drawn[amino_acid])
+        normalise(drawn)
+        for component in range(first, min(first + LANES, profiles.count)):
+            for amino_acid in range(20):
+                value = drawn[amino_acid, component - first]
+                profiles.value[component // LANES, amino_acid, component % LANES] = value
+
+
+@routine
+def _log_density(base: Base, shape: np.ndarray, log_profile_sum: np.ndarray, components: int) -> float:
+    density, concentration, log_shapes = 0.0, 0.0, 0.0
+    for amino_acid in range(20):
+        if shape[amino_acid] < LEAST_SHAPE:
+            return -np.inf
+        density += shape[amino_acid] * log_profile_sum[amino_acid] - components * math.lgamma(shape[amino_acid])
+        concentration += shape[amino_acid]
+        log_shapes += math.log(shape[amino_acid])
+    return density + components * math.lgamma(concentration) + log_hyperprior(base, concentration, log_shapes)
+
+
+@routine
+def move_base(base: Base, profiles: Mixture, stream: np.ndarray) -> None:
+    """Move the shapes with the profiles held: all together, or against each other if their sum is fixed."""
+    shape, sums = base.shape, scratch(np.int64, 21)
+    for amino_acid in range(20):
+        sums[amino_acid] = 0
+        for tile in range(tiles_of(profiles.occupied)):
+            value = where(bits_mask(lanes_before(profiles.occupied, tile)), load(profiles.value, (tile, amino_acid)), 0)
+            # ln psi is about -1 / shape, so the product suits fixed point.
+            sums[amino_acid] += to_fixed(total(value) * shape[amino_acid])
+    sums[20] = profiles.occupied
+    team_sum(profiles.sum_callback, sums)
+    log_profile_sum, proposal, components = scratch(np.float64, 20), scratch(np.float64, 20), sums[20]
+    for amino_acid in range(20):
+        log_profile_sum[amino_acid] = from_fixed(sums[amino_acid]) / shape[amino_acid]
+
+    present = _log_density(base, shape, log_profile_sum, components)
+    for turn in range(1 if base.concentration_is_free else 20):
+        sd = 1 / math.sqrt(1 + components * (12 if base.concentration_is_free else 1 + shape.sum() / 20))
+        factor = math.exp(STEP * sd * jump(uniform(stream)))
+        rest = factor if base.concentration_is_free else 1 / (1 + (factor - 1) * shape[turn] / shape.sum())
+        for amino_acid in range(20):
+            proposal[amino_acid] = shape[amino_acid] * rest
+        if not base.concentration_is_free:
+            proposal[turn] *= factor
+        proposed = _log_density(base, proposal, log_profile_sum, components)
+        if accepts(stream, proposed - present):
+            present = proposed
+            for amino_acid in range(20):
+                shape[amino_acid] = proposal[amino_acid]

@@ -1,0 +1,205 @@
+"""The mutation process, rho and phi, moved together with the stretch of the whole tree."""
+
+import math
+
+import numpy as np
+
+from mpimutsel.accelerate.jit import inlined, kernel, routine
+from mpimutsel.accelerate.lane_math import exp, log
+from mpimutsel.accelerate.lanes import LANES, load, spread, store, total
+from mpimutsel.accelerate.record import Floats, Ints, Record, scratch
+from mpimutsel.model.branches import Branches
+from mpimutsel.model.metropolis import STEP
+from mpimutsel.model.mixture import Mixture, tiles_of
+from mpimutsel.parallel.collective import team_sum
+from mpimutsel.parallel.exact import from_fixed, to_fixed
+from mpimutsel.parallel.random import accepts, gamma, jump, open_stream, uniform
+from mpimutsel.paths.statistics import CODON_TIME, MUTATION_COUNT, PROFILE_STATISTICS, ROOT_NUCLEOTIDE, TIME
+from mpimutsel.process.changes import MAX_PAIRS, Changes
+from mpimutsel.process.codons import NUCLEOTIDE_PAIR
+from mpimutsel.process.fixation import fixation
+
+_STEPS = 2 * MAX_PAIRS
+
+
+class Mutation(Record):
+    changes: Changes
+    branches: Branches
+    rho: Floats
+    phi: Floats
+    rho_prior: float
+    """The symmetric Dirichlet's parameter, or 0 to hold rho."""
+    phi_prior: float
+    tally: Ints
+    """The histories' statistics, summed over all sites."""
+    mu: Floats
+    """The rate of each of the 16 mutations, times the stretch."""
+    amino_acid_weight: Floats
+    """For each amino acid, the sum over its codons of phi x phi x phi."""
+
+
+@inlined
+def _normaliser(rho: np.ndarray, phi: np.ndarray) -> float:
+    flow = 0.0
+    for old in range(4):
+        for new in range(old):
+            flow += rho[NUCLEOTIDE_PAIR[old, new]] * phi[old] * phi[new]
+    return 6 * flow
+
+
+@routine
+def _weigh_amino_acids(mutation: Mutation) -> None:
+    phi, weight, changes = mutation.phi, mutation.amino_acid_weight, mutation.changes
+    for amino_acid in range(20):
+        weight[amino_acid] = 0
+    for codon in range(64):
+        if changes.sense_set >> codon & 1:
+            weight[changes.amino_acid[codon]] += phi[codon >> 4] * phi[codon >> 2 & 3] * phi[codon & 3]
+
+
+@routine
+def derive_rates(mutation: Mutation) -> None:
+    """Bring `mu` and `amino_acid_weight` up to date."""
+    scale = mutation.branches.stretch / _normaliser(mutation.rho, mutation.phi)
+    for old in range(4):
+        for new in range(4):
+            rate = scale * mutation.rho[NUCLEOTIDE_PAIR[old, new]] * mutation.phi[new]
+            mutation.mu[4 * old + new] = rate * (old != new)
+    _weigh_amino_acids(mutation)
+
+
+@kernel
+def apply_stretch(mutation: Mutation) -> None:
+    branches = mutation.branches
+    for node in range(len(branches.length)):
+        branches.length[node] *= branches.stretch
+    branches.stretch = 1
+    derive_rates(mutation)
+
+
+@routine
+def _sum_exposures(mutation: Mutation, profiles: Mixture, exposure: np.ndarray) -> None:
+    """For each mutation, the time for which it was possible, weighted by its chance of fixation."""
+    changes, sums = mutation.changes, scratch(np.int64, 16)
+    factor, by_lane = scratch(np.float32, (_STEPS, LANES)), scratch(np.float32, (16, LANES))
+    for kind in range(16):
+        sums[kind] = 0
+    for tile in range(tiles_of(profiles.occupied)):
+        value, statistics = profiles.value[tile], profiles.statistics[tile]
+        for pair in range(len(changes.pairs)):
+            difference = load(value, changes.pairs[pair, 1]) - load(value, changes.pairs[pair, 0])
+            forward, backward = fixation(difference * profiles.strength)
+            store(factor, 2 * pair, forward)
+            store(factor, 2 * pair + 1, backward)
+        for kind in range(16):
+            store(by_lane, kind, 0)
+        listed = changes.nonsynonymous
+        for row in range(len(listed)):
+            flow = load(statistics, TIME + listed[row, 0]) * load(factor, listed[row, 2])
+            store(by_lane, listed[row, 1], load(by_lane, listed[row, 1]) + flow)
+        for kind in range(16):
+            sums[kind] += to_fixed(total(load(by_lane, kind)))
+    team_sum(profiles.sum_callback, sums)
+    for row in range(len(changes.synonymous)):
+        sums[changes.synonymous[row, 1]] += mutation.tally[CODON_TIME + changes.synonymous[row, 0]]
+    for kind in range(16):
+        exposure[kind] = from_fixed(sums[kind])
+
+
+@routine
+def _log_root_normaliser(mutation: Mutation, profiles: Mixture) -> float:
+    """The sum over sites of the logarithm of pi's denominator."""
+    _weigh_amino_acids(mutation)
+    result = scratch(np.int64, 1)
+    result[0] = 0
+    for tile in range(tiles_of(profiles.occupied)):
+        normaliser = spread(np.float32, 1e-30)
+        for amino_acid in range(20):
+            fitness = exp(load(profiles.value, (tile, amino_acid)) * profiles.strength)
+            normaliser += fitness * mutation.amino_acid_weight[amino_acid]
+        result[0] += to_fixed(total(log(normaliser) * load(profiles.statistics, (tile, PROFILE_STATISTICS))))
+    team_sum(profiles.sum_callback, result)
+    return from_fixed(result[0])
+
+
+@inlined
+def _expected_changes(mutation: Mutation, exposure: np.ndarray) -> float:
+    """Without the stretch."""
+    expected = 0.0
+    for old in range(4):
+        for new in range(4):
+            expected += exposure[4 * old + new] * mutation.rho[NUCLEOTIDE_PAIR[old, new]] * mutation.phi[new]
+    return expected / _normaliser(mutation.rho, mutation.phi)
+
+
+@routine
+def _log_density(mutation: Mutation, exposure: np.ndarray, changes: float) -> float:
+    """The terms that join all of rho and phi, with the stretch integrated out if it is free."""
+    branches, expected = mutation.branches, _expected_changes(mutation, exposure)
+    density = -changes * math.log(_normaliser(mutation.rho, mutation.phi))
+    if branches.free:
+        return density - (changes + branches.free) * math.log(expected + branches.prior_rate * branches.free_total)
+    return density - expected
+
+
+@routine
+def _move_simplex(
+    mutation: Mutation,
+    profiles: Mixture,
+    is_phi: bool,
+    power: np.ndarray,
+    exposure: np.ndarray,
+    changes: float,
+    stream: np.ndarray,
+) -> None:
+    """Scale each entry of rho or phi in turn. `power` is each one's exponent in the density of their log-ratios."""
+    point, saved = mutation.phi if is_phi else mutation.rho, scratch(np.float64, 6)
+    all_powers = 0.0
+    for entry in range(len(point)):
+        all_powers += power[entry]
+    present = 0.0
+    for entry in range(-1, len(point)):
+        # The first turn only evaluates the present state.
+        step, growth = 0.0, 1.0
+        if entry >= 0:
+            step = STEP * jump(uniform(stream)) / math.sqrt(power[entry] * (1 - power[entry] / all_powers))
+            factor = math.exp(step)
+            growth = 1 + point[entry] * (factor - 1)
+            for other in range(len(point)):
+                saved[other] = point[other]
+                point[other] *= (factor if other == entry else 1) / growth
+        proposed = _log_density(mutation, exposure, changes)
+        if is_phi:
+            proposed -= _log_root_normaliser(mutation, profiles)
+        if entry < 0 or accepts(stream, proposed - present + power[entry] * step - all_powers * math.log(growth)):
+            present = proposed
+        else:
+            for other in range(len(point)):
+                point[other] = saved[other]
+    whole = point.sum()
+    for entry in range(len(point)):
+        point[entry] /= whole
+
+
+@kernel
+def move_mutation(mutation: Mutation, profiles: Mixture, key: int) -> None:
+    stream, branches = open_stream(scratch(np.uint64, 1), key, 0), mutation.branches
+    exposure, rho_power, phi_power = scratch(np.float64, 16), scratch(np.float64, 6), scratch(np.float64, 4)
+    _sum_exposures(mutation, profiles, exposure)
+    for pair in range(6):
+        rho_power[pair] = mutation.rho_prior
+    changes = 0.0
+    for new in range(4):
+        phi_power[new] = mutation.phi_prior + mutation.tally[ROOT_NUCLEOTIDE + new]
+        for old in range(4):
+            count = mutation.tally[MUTATION_COUNT + 4 * old + new]
+            rho_power[NUCLEOTIDE_PAIR[old, new]] += count
+            phi_power[new] += count
+            changes += count
+    for is_phi in (True, False):
+        if (mutation.phi_prior if is_phi else mutation.rho_prior) > 0:
+            _move_simplex(mutation, profiles, is_phi, phi_power if is_phi else rho_power, exposure, changes, stream)
+    if branches.free:
+        rate = _expected_changes(mutation, exposure) + branches.prior_rate * branches.free_total
+        branches.stretch = gamma(stream, changes + branches.free) / rate
+    derive_rates(mutation)

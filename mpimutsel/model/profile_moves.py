@@ -1,0 +1,269 @@
+"""Moves on profiles, one amino acid at a time in all components at once, and on the base's shapes with them.
+
+The density is that of fitnesses F = ln psi + any constant: prod(psi ^ shape) x likelihood. Most amino acids are
+never visited in most components. Their fitness then has the prior's long tail, exp(shape x F), up to a ceiling
+at which the likelihood or the prior cuts it off. Knowing the ceiling gives two moves: a nearly independent draw,
+and a change of shape that stretches the tails with it, without which they would pin the shape.
+"""
+
+import math
+
+import numpy as np
+
+from mpimutsel.accelerate.jit import inlined, kernel, routine
+from mpimutsel.accelerate.lane_math import exp, exp_parts, log
+from mpimutsel.accelerate.lanes import (
+    LANES,
+    Lanes,
+    bits_mask,
+    larger,
+    load,
+    smaller,
+    spread,
+    square_root,
+    store,
+    total,
+    where,
+)
+from mpimutsel.accelerate.record import Record, SingleTiles, aligned_zeros, scratch
+from mpimutsel.model.base import LEAST_SHAPE, Base, log_hyperprior, move_base, normalise
+from mpimutsel.model.metropolis import STEP
+from mpimutsel.model.mixture import Mixture, lanes_before, tiles_of
+from mpimutsel.model.mutation import Mutation
+from mpimutsel.parallel.collective import team_sum
+from mpimutsel.parallel.exact import from_fixed, to_fixed
+from mpimutsel.parallel.random import accepts, jump, open_lane_streams, open_stream, subkey, uniform, uniform_pair
+from mpimutsel.paths.statistics import LINEAR, PAIR, PROFILE_STATISTICS, TIME
+from mpimutsel.process.changes import MAX_PAIRS
+from mpimutsel.process.fixation import even_log_fixation, fixation
+
+# The rows of a tile of work.
+_EXPOSURE = 0
+"""For each step between amino acids, the expected number of its mutations."""
+_TERM = _EXPOSURE + 2 * MAX_PAIRS
+"""For each pair, its part of the log-likelihood."""
+_PSI = _TERM + MAX_PAIRS
+_SELECTED = _PSI + 20
+"""psi as the likelihood sees it."""
+_VISITS = _SELECTED + 20
+"""The changes to or from each amino acid."""
+_PROPOSED_TERM = _VISITS + 20
+_PROPOSED, _OTHER_PSI, _OTHER_NORMALISER, _CEILING, _ROWS = range(_PROPOSED_TERM + 20, _PROPOSED_TERM + 25)
+
+
+class ProfileMoves(Record):
+    profiles: Mixture
+    base: Base
+    mutation: Mutation
+    work: SingleTiles
+
+
+def move_profiles(moves: ProfileMoves, scans: int, key: int) -> None:
+    while not _move_profiles(moves, scans, key):
+        moves.work = aligned_zeros((len(moves.profiles.value), _ROWS, LANES), np.float32)
+
+
+@inlined
+def _pair_term(count: Lanes, work: np.ndarray, step: int, selection: Lanes) -> Lanes:
+    forward, backward = fixation(selection)
+    expected = load(work, _EXPOSURE + step) * forward + load(work, _EXPOSURE + (step ^ 1)) * backward
+    return count * even_log_fixation(selection, forward, backward) - expected
+
+
+@routine
+def _prepare(moves: ProfileMoves, tile: int) -> None:
+    changes, strength, mu = moves.mutation.changes, moves.profiles.strength, scratch(np.float32, 16)
+    work, value, statistics = moves.work[tile], moves.profiles.value[tile], moves.profiles.statistics[tile]
+    for kind in range(16):
+        mu[kind] = moves.mutation.mu[kind]
+    for step in range(2 * len(changes.pairs)):
+        store(work, _EXPOSURE + step, 0)
+    listed = changes.nonsynonymous
+    for row in range(len(listed)):
+        expected = load(statistics, TIME + listed[row, 0]) * mu[listed[row, 1]]
+        store(work, _EXPOSURE + listed[row, 2], load(work, _EXPOSURE + listed[row, 2]) + expected)
+    for amino_acid in range(20):
+        store(work, _VISITS + amino_acid, 0)
+    for pair in range(len(changes.pairs)):
+        first, second, count = changes.pairs[pair, 0], changes.pairs[pair, 1], load(statistics, PAIR + pair)
+        selection = (load(value, second) - load(value, first)) * strength
+        store(work, _TERM + pair, _pair_term(count, work, 2 * pair, selection))
+        store(work, _VISITS + first, load(work, _VISITS + first) + count)
+        store(work, _VISITS + second, load(work, _VISITS + second) + count)
+
+
+@inlined
+def _set_fitness(work: np.ndarray, value: np.ndarray, amino_acid: int, fitness: Lanes, strength: float) -> None:
+    store(value, amino_acid, fitness)
+    store(work, _PSI + amino_acid, exp(fitness))
+    store(work, _SELECTED + amino_acid, exp(fitness * strength))
+
+
+@inlined
+def _is_unvisited(moves: ProfileMoves, tile: int, amino_acid: int) -> Lanes:
+    at_root = load(moves.profiles.statistics, (tile, LINEAR + amino_acid))
+    return load(moves.work, (tile, _VISITS + amino_acid)) + abs(at_root) < 0.25
+
+
+@inlined
+def _survey_others(moves: ProfileMoves, tile: int, amino_acid: int, concentration: float) -> None:
+    """Store what depends on the other 19 amino acids alone."""
+    work, weight, changes = moves.work[tile], moves.mutation.amino_acid_weight, moves.mutation.changes
+    other_psi = other_normaliser = pressure = spread(np.float32, 0)
+    for index in range(19):
+        other = index + (index >= amino_acid)
+        other_psi += load(work, _PSI + other)
+        other_normaliser += load(work, _SELECTED + other) * weight[other]
+    for index in range(20):
+        other = changes.neighbours[amino_acid, index]
+        if other < 0:
+            break
+        pressure += load(work, _EXPOSURE + changes.step_between[other, amino_acid]) / load(work, _SELECTED + other)
+    # Near the ceiling, h(S) is about 3 exp(S).
+    sites = load(moves.profiles.statistics, (tile, PROFILE_STATISTICS))
+    rate = smaller(pressure * 3 + (sites + 1e-6) * weight[amino_acid] / other_normaliser, 1e36)
+    # The other shapes' mean stands in for this one's, which is about to move under this same ceiling.
+    strength, shape = moves.profiles.strength, max(concentration - moves.base.shape[amino_acid], 0) / 19
+    of_likelihood = -log(rate * (strength / (strength + shape))) * (1 / strength)
+    store(work, _OTHER_PSI, other_psi)
+    store(work, _OTHER_NORMALISER, other_normaliser)
+    store(work, _CEILING, smaller(of_likelihood, log(other_psi * ((1 + shape) / (1 + 19 * shape)))))
+
+
+@routine
+def _propose(moves: ProfileMoves, tile: int, amino_acid: int, result: np.ndarray) -> None:
+    """For the fitnesses in _PROPOSED, the change in the log-likelihood and in the logarithm of the sum of psi."""
+    work, value, statistics = moves.work[tile], moves.profiles.value[tile], moves.profiles.statistics[tile]
+    changes, strength = moves.mutation.changes, moves.profiles.strength
+    proposed, weight = load(work, _PROPOSED), moves.mutation.amino_acid_weight[amino_acid]
+    others = load(work, _OTHER_NORMALISER)
+    growth = (others + exp(proposed * strength) * weight) / (others + load(work, _SELECTED + amino_acid) * weight)
+    change = load(statistics, LINEAR + amino_acid) * (proposed - load(value, amino_acid)) * strength
+    change -= load(statistics, PROFILE_STATISTICS) * log(growth)
+    for index in range(20):
+        other = changes.neighbours[amino_acid, index]
+        if other < 0:
+            break
+        step = changes.step_between[other, amino_acid]
+        term = _pair_term(load(statistics, PAIR + (step >> 1)), work, step, (proposed - load(value, other)) * strength)
+        store(work, _PROPOSED_TERM + index, term)
+        change += term - load(work, _TERM + (step >> 1))
+    others = load(work, _OTHER_PSI)
+    store(result, 0, change)
+    store(result, 1, log((others + exp(proposed)) / (others + load(work, _PSI + amino_acid))))
+
+
+@inlined
+def _commit(moves: ProfileMoves, tile: int, amino_acid: int, accepted: Lanes) -> None:
+    work, value, changes = moves.work[tile], moves.profiles.value[tile], moves.mutation.changes
+    fitness = where(accepted, load(work, _PROPOSED), load(value, amino_acid))
+    _set_fitness(work, value, amino_acid, fitness, moves.profiles.strength)
+    for index in range(20):
+        other = changes.neighbours[amino_acid, index]
+        if other < 0:
+            break
+        row = _TERM + (changes.step_between[other, amino_acid] >> 1)
+        store(work, row, where(accepted, load(work, _PROPOSED_TERM + index), load(work, row)))
+
+
+@routine
+def _move_fitness(moves: ProfileMoves, tile: int, amino_acid: int, concentration: float, streams: np.ndarray) -> None:
+    _survey_others(moves, tile, amino_acid, concentration)
+    work, statistics = moves.work[tile], moves.profiles.statistics[tile]
+    shape, strength = moves.base.shape[amino_acid], moves.profiles.strength
+    present, ceiling = load(moves.profiles.value, (tile, amino_acid)), load(work, _CEILING)
+    u, decision = uniform_pair(streams)
+
+    # An independent draw from a skewed logistic: CDF (1 + exp(-y)) ^ -shape, where y = F - ceiling.
+    depth = log(u) * (-1 / shape)
+    power, rest = exp_parts(-depth)
+    log_gap = log(larger((1 - power) - power * rest, 1e-30))
+    y = present - ceiling
+    log_q_present = smaller(y, 0) * shape - larger(y, 0) - log(exp(-abs(y)) + 1) * (shape + 1)
+    hastings = log_q_present - (log_gap - depth * shape)
+
+    # Or a step whose size follows from the statistics, so that it needs no tuning.
+    roots = larger(load(statistics, LINEAR + amino_acid), 0)
+    sites = load(statistics, PROFILE_STATISTICS)
+    information = load(work, _VISITS + amino_acid) * 0.3 + roots * larger(1 - roots / larger(sites, 1), 0)
+    information = information * (strength * strength) + (shape + strength) ** 2 / (1 + shape + strength)
+    stepped = present + jump(u) * STEP / square_root(information)
+
+    independent = _is_unvisited(moves, tile, amino_acid) & (spread(np.float32, shape) < 1.5)
+    proposed = where(independent, ceiling - depth - log_gap, stepped)
+    store(work, _PROPOSED, proposed)
+    result = scratch(np.float32, (2, LANES))
+    _propose(moves, tile, amino_acid, result)
+    log_ratio = load(result, 0) + (proposed - present) * shape - load(result, 1) * concentration
+    _commit(moves, tile, amino_acid, log_ratio + where(independent, hastings, 0) > log(decision))
+
+
+@routine
+def _move_shape(moves: ProfileMoves, amino_acid: int, sd: float, components: int, stream: np.ndarray) -> None:
+    """Scale one shape, and stretch each fitness's distance below its ceiling to match."""
+    profiles, base = moves.profiles, moves.base
+    step = STEP * sd * jump(uniform(stream))
+    shape, concentration = base.shape[amino_acid], base.shape.sum()
+    new_shape = shape * math.exp(step)
+    new_concentration = concentration + new_shape - shape
+    visited_step = math.log((new_shape + profiles.strength) / (shape + profiles.strength))
+    result, log_ratio = scratch(np.float32, (2, LANES)), scratch(np.int64, 1)
+    log_ratio[0] = 0
+    for tile in range(tiles_of(profiles.occupied)):
+        work, present = moves.work[tile], load(profiles.value, (tile, amino_acid))
+        below = present < load(work, _CEILING)
+        log_jacobian = where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, -step), -visited_step)
+        proposed = where(below, load(work, _CEILING) + (present - load(work, _CEILING)) * exp(log_jacobian), present)
+        store(work, _PROPOSED, proposed)
+        _propose(moves, tile, amino_acid, result)
+        log_sum = log(load(work, _OTHER_PSI) + load(work, _PSI + amino_acid))
+        prior = proposed * new_shape - present * shape - load(result, 1) * new_concentration
+        change = load(result, 0) + prior - log_sum * (new_shape - shape) + where(below, log_jacobian, 0)
+        change = where(bits_mask(lanes_before(profiles.occupied, tile)), smaller(larger(change, -1e5), 1e5), 0)
+        log_ratio[0] += to_fixed(total(change))
+    team_sum(profiles.sum_callback, log_ratio)
+    normaliser = (
+        math.lgamma(new_concentration) - math.lgamma(concentration) - math.lgamma(new_shape) + math.lgamma(shape)
+    )
+    hyperprior = log_hyperprior(base, new_concentration, step) - log_hyperprior(base, concentration, 0.0)
+    if accepts(stream, from_fixed(log_ratio[0]) + components * normaliser + hyperprior) and new_shape > LEAST_SHAPE:
+        base.shape[amino_acid] = new_shape
+        for tile in range(tiles_of(profiles.occupied)):
+            _commit(moves, tile, amino_acid, bits_mask(-1))
+
+
+@kernel
+def _move_profiles(moves: ProfileMoves, scans: int, key: int) -> bool:
+    """False if `work` is too small."""
+    profiles, base, tiles = moves.profiles, moves.base, tiles_of(moves.profiles.occupied)
+    if len(moves.work) < tiles:
+        return False
+    stream, streams = open_stream(scratch(np.uint64, 1), key, 0), scratch(np.uint64, LANES)
+    visited = scratch(np.int64, 21)
+    for amino_acid in range(20):
+        visited[amino_acid] = 0
+    visited[20] = profiles.occupied
+    for tile in range(tiles):
+        _prepare(moves, tile)
+        for amino_acid in range(20):
+            visited[amino_acid] += int(total(where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, 0), 1)))
+    team_sum(profiles.sum_callback, visited)
+
+    for scan in range(scans):
+        for tile in range(tiles):
+            for amino_acid in range(20):
+                fitness = load(profiles.value, (tile, amino_acid))
+                _set_fitness(moves.work[tile], profiles.value[tile], amino_acid, fitness, profiles.strength)
+        for amino_acid in range(20):
+            concentration, turn = base.shape.sum(), subkey(key, 1 + 20 * scan + amino_acid)
+            for tile in range(tiles):
+                open_lane_streams(streams, turn, profiles.first_component + tile * LANES)
+                _move_fitness(moves, tile, amino_acid, concentration, streams)
+            if base.concentration_is_free and base.centre_prior > 0:
+                sd = 1 / math.sqrt(base.centre_prior + visited[amino_acid] + 0.1 * visited[20])
+                _move_shape(moves, amino_acid, sd, visited[20], stream)
+        for tile in range(tiles):
+            normalise(profiles.value[tile])
+        if base.concentration_is_free or base.centre_prior > 0:
+            move_base(base, profiles, stream)
+    return True

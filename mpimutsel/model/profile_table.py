@@ -1,0 +1,52 @@
+"""The log-likelihood of profiles, as a table against which the statistics of histories are scored."""
+
+import numpy as np
+
+from mpimutsel.accelerate.jit import kernel
+from mpimutsel.accelerate.lane_math import exp, log
+from mpimutsel.accelerate.lanes import LANES, load, spread, store
+from mpimutsel.accelerate.record import scratch
+from mpimutsel.model.mixture import Mixture, tiles_of
+from mpimutsel.model.mutation import Mutation
+from mpimutsel.paths.site_rates import SiteRates
+from mpimutsel.paths.statistics import LINEAR, PAIR, PROFILE_STATISTICS, TIME
+from mpimutsel.process.changes import MAX_PAIRS
+from mpimutsel.process.fixation import even_log_fixation, fixation
+
+_STEPS = 2 * MAX_PAIRS
+
+
+@kernel
+def tabulate_profiles(profiles: Mixture, mutation: Mutation) -> None:
+    """Terms that are the same for all profiles are left out."""
+    changes, factor, mu = mutation.changes, scratch(np.float32, (_STEPS, LANES)), scratch(np.float32, 16)
+    for kind in range(16):
+        mu[kind] = mutation.mu[kind]
+    for tile in range(tiles_of(profiles.count)):
+        table, normaliser = profiles.table[tile], spread(np.float32, 0)
+        for amino_acid in range(20):
+            fitness = load(profiles.value, (tile, amino_acid)) * profiles.strength
+            store(table, LINEAR + amino_acid, fitness)
+            normaliser += exp(fitness) * mutation.amino_acid_weight[amino_acid]
+        store(table, PROFILE_STATISTICS, -log(normaliser))
+        for pair in range(len(changes.pairs)):
+            selection = load(table, LINEAR + changes.pairs[pair, 1]) - load(table, LINEAR + changes.pairs[pair, 0])
+            forward, backward = fixation(selection)
+            store(factor, 2 * pair, forward)
+            store(factor, 2 * pair + 1, backward)
+            store(table, PAIR + pair, even_log_fixation(selection, forward, backward))
+        for codon in range(64):
+            store(table, TIME + codon, 0)
+        listed = changes.nonsynonymous
+        for row in range(len(listed)):
+            rate = load(factor, listed[row, 2]) * mu[listed[row, 1]]
+            store(table, TIME + listed[row, 0], load(table, TIME + listed[row, 0]) - rate)
+
+
+@kernel
+def spread_profiles(profiles: Mixture, rates: SiteRates) -> None:
+    """Give each site its component's profile."""
+    for site in range(len(profiles.allocation)):
+        tile, lane = profiles.allocation[site] // LANES, profiles.allocation[site] % LANES
+        for amino_acid in range(20):
+            rates.log_profile[site, amino_acid] = profiles.value[tile, amino_acid, lane] * np.float32(profiles.strength)

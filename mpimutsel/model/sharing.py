@@ -1,0 +1,91 @@
+"""How sites share a mixture's components, and what ranks exchange to keep them in step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from mpimutsel.accelerate.lanes import LANES
+from mpimutsel.fit import Arrays
+from mpimutsel.model.mixture import Mixture, allocate, collect, make_room, set_values, tally_sites, values_of
+from mpimutsel.model.weights import draw_finite_weights, draw_process_weights, move_granularity
+from mpimutsel.parallel.team import Team
+from mpimutsel.paths.statistics import Rows
+
+Kind = Literal["gene", "site", "finite", "process"]
+
+
+@dataclass
+class Sharing:
+    """The root holds components that sites share; a component for one site stays on that site's rank."""
+
+    kind: Kind
+    mixture: Mixture
+    rows: Rows
+    team: Team
+    all_sites: int
+    granularity_mean: float | None
+    """Of its prior; None holds the granularity."""
+    draw_new: Callable[[int], None]
+    tabulate: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        self.allocates = self.kind in ("finite", "process")
+        self.is_holder = self.team.is_root or self.kind == "site"
+        self._is_shared = self.team.size > 1 and self.kind != "site"
+        self._count = np.zeros(1, np.int64)
+        if self.kind == "site":
+            self.mixture.first_component = self.mixture.first_site
+            self.mixture.sum_callback = self.team.sum_callback
+
+    def reallocate(self, key: int) -> None:
+        """Let each site choose its component, if it has a choice, and leave the table up to date. Uses 4 keys."""
+        mixture = self.mixture
+        if self.is_holder and self.kind == "finite":
+            draw_finite_weights(mixture, key)
+        elif self.is_holder and self.kind == "process":
+            if self.granularity_mean:
+                move_granularity(mixture, self.all_sites, self.granularity_mean, key)
+            while (count := draw_process_weights(mixture, key + 1)) > len(mixture.log_weight):
+                make_room(mixture, count)
+            self.draw_new(key + 2)
+        self.publish()
+        self.tabulate()
+        if self.allocates:
+            allocate(mixture, self.rows, key + 3)
+
+    def gather_statistics(self) -> None:
+        tally_sites(self.mixture, self.rows)
+        if self._is_shared:
+            self.team.sum(self.mixture.tally[: self.mixture.count])
+        collect(self.mixture, self.kind == "process")
+
+    def publish(self) -> None:
+        """Send the root's components to all ranks."""
+        if self._is_shared:
+            mixture = self.mixture
+            self._count[0] = mixture.count
+            self.team.broadcast(self._count)
+            count = mixture.count = self._count[0]
+            if count > len(mixture.log_weight):
+                make_room(mixture, count)
+            self.team.broadcast(mixture.value[: -(-count // LANES)])
+            self.team.broadcast(mixture.log_weight[:count])
+
+    def save(self) -> tuple[Arrays, Arrays]:
+        """What the root holds, and what each rank holds for its own sites."""
+        mixture = self.mixture
+        if self.kind == "site":
+            return {}, {"value": values_of(mixture)}
+        shared = {"value": values_of(mixture), "granularity": np.array([mixture.granularity])}
+        return shared, {"allocation": mixture.allocation.copy()}
+
+    def load(self, arrays: Arrays, sites: range) -> None:
+        mixture, own = self.mixture, slice(sites.start, sites.stop)
+        if self.kind == "site":
+            set_values(mixture, arrays["value"][own])
+        else:
+            set_values(mixture, arrays["value"])
+            mixture.allocation[:], mixture.granularity = arrays["allocation"][own], arrays["granularity"][0]
+            mixture.size[: mixture.count] = np.bincount(arrays["allocation"], minlength=mixture.count)

@@ -1,0 +1,1 @@
+"""Substitution histories of sites, their update, and their sufficient statistics."""
