@@ -13,9 +13,9 @@ from mpimutsel.data.genetic_code import CODONS
 from mpimutsel.data.letters import GAPS, LETTERS
 from mpimutsel.data.limits import check_size
 from mpimutsel.data.names import refuse_repeats
-from mpimutsel.data.nexus import is_nexus, library_errors, parse_nexus
+from mpimutsel.data.nexus import is_nexus, parse_nexus
 from mpimutsel.data.phylip import HEADER, parse_phylip
-from mpimutsel.data.text_file import about_file, read_text
+from mpimutsel.data.text_file import about_file, library_errors, read_text
 from mpimutsel.data.wording import excerpt
 from mpimutsel.errors import InputError
 
@@ -74,7 +74,7 @@ def _parse(text: str) -> tuple[list[tuple[str, str]], bool]:
     if header := HEADER.match(text):
         return parse_phylip(text, header), True
     if is_nexus(text):
-        return parse_nexus(text), True
+        return parse_nexus(text), False
     if CLUSTAL_START.match(text):
         return _parse_clustal(text), False
     if TREE_START.match(text):
@@ -93,8 +93,12 @@ def _parse_fasta(text: str, start: int) -> list[tuple[str, str]]:
 def _parse_clustal(text: str) -> list[tuple[str, str]]:
     from Bio import AlignIO
 
+    # Biopython fails on conservation lines whose end was trimmed, and never returns from a heading alone.
+    text = re.sub(r"(?m)^[ \t*:.]+$", "", text).strip()
+    if "\n" not in text:
+        return []
     with library_errors("a Clustal alignment"):
-        return [(row.id, str(row.seq)) for row in AlignIO.read(io.StringIO(text.lstrip()), "clustal")]
+        return [(row.id, str(row.seq)) for row in AlignIO.read(io.StringIO(text), "clustal")]
 
 
 def _check_letters(titles: Sequence[str], sequences: Sequence[str]) -> None:

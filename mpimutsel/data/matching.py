@@ -1,6 +1,7 @@
 """Finding each sequence's tip in the tree."""
 
 import re
+from collections import Counter
 
 from mpimutsel.data.alignment import Alignment
 from mpimutsel.data.names import name_key, refuse_repeats
@@ -16,8 +17,7 @@ MOST_NAMED = 5
 def match_tree(alignment: Alignment, whole: UserTree) -> tuple[Tree, UserTree, list[str]]:
     """The tree of the sequences, as it is fitted and as it is written, and lines that say what was done."""
     all_tips = whole.tips
-    by_key = {name_key(BRANCH_MARK.sub("", whole.labels[tip])): tip for tip in all_tips}
-    by_key |= {name_key(whole.labels[tip]): tip for tip in all_tips}
+    by_key = _tips_by_name(whole)
     names = [_name_in_tree(title, by_key) for title in alignment.titles]
     numbers = [str(number + 1) for number in range(len(names))]
     notes = []
@@ -36,6 +36,15 @@ def match_tree(alignment: Alignment, whole: UserTree) -> tuple[Tree, UserTree, l
         notes.append(f"Pruned {counted(len(spare), 'tip')} without a sequence from the tree: {some_of(labels)}.")
     user_tree, number = whole.pruned(tips)
     return user_tree.unrooted([number[tip] for tip in tips], taxa), user_tree, notes
+
+
+def _tips_by_name(tree: UserTree) -> dict[str, int]:
+    """A tip such as `human#1` also goes by `human`, unless others do."""
+    labels = {tip: tree.labels[tip] for tip in tree.tips}
+    unmarked = {tip: name_key(BRANCH_MARK.sub("", label)) for tip, label in labels.items()}
+    uses = Counter(unmarked.values())
+    by_key = {key: tip for tip, key in unmarked.items() if uses[key] == 1}
+    return by_key | {name_key(label): tip for tip, label in labels.items()}
 
 
 def _name_in_tree(title: str, by_key: dict[str, int]) -> str:

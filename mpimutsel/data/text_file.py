@@ -24,6 +24,19 @@ def about_file(path: Path | str) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from None
 
 
+@contextmanager
+def library_errors(expected: str) -> Iterator[None]:
+    """Parser libraries meet damaged text with exceptions of any type."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        detail = " ".join(str(getattr(error, "message", error)).split())[:200].rstrip(".")
+        line = f" at line {number}" if (number := getattr(error, "line_num", 0) or 0) > 1 else ""
+        raise InputError(f"cannot be read as {expected}{line}: {detail or 'it ends too early'}.") from None
+
+
 def read_text(path: Path) -> str:
     """The text of a plain or gzipped file, with Unix line ends. Never blank."""
     pieces = []

@@ -1,8 +1,6 @@
 """Reading Newick and NEXUS trees."""
 
-import math
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,7 @@ import numpy as np
 
 from mpimutsel.data.limits import check_size
 from mpimutsel.data.names import refuse_repeats
-from mpimutsel.data.nexus import is_nexus, library_errors
+from mpimutsel.data.nexus import is_nexus
 from mpimutsel.data.text_file import about_file, read_text
 from mpimutsel.data.user_tree import UserTree, quoted
 from mpimutsel.data.wording import excerpt
@@ -20,13 +18,13 @@ from mpimutsel.errors import InputError
 TOKEN = re.compile(r"""\s+|\[[^\]]*\]|'(?:[^']|'')*'|"[^"]*"|[(),:;]|[^(),:;\[]+|\[""")
 # PAML's #1 and $1, and HyPhy's {Foreground}.
 BRANCH_MARK = re.compile(r"(?:[#$] ?[\d.]+|'[#$][\d.]+'|\{[^{}]*\})$")
+NEXUS_TREE = re.compile(r"(?im)^([ \t]*tree\s(?:\[[^\]]*\]|[^=;\[])*+=)((?:'[^'\n]*'|\[[^\]]*\]|[^;])*+;?)")
 
 
 def read_tree(path: Path) -> UserTree:
     """The one tree in a file, with all its tips."""
     with about_file(path):
-        text = read_text(path)
-        tree = _parse(text, "nexus") if is_nexus(text) else _parse(_plain_newick(text), "newick")
+        tree = _parse(read_text(path))
         names = [tree.labels[tip] for tip in tree.tips]
         check_size(len(names))
         if "" in names:
@@ -90,25 +88,13 @@ def _plain_token(token: str, previous: str) -> str:
     return quoted(word)
 
 
-def _parse(text: str, schema: str) -> UserTree:
-    import dendropy
+def _parse(text: str) -> UserTree:
+    from mpimutsel.data.dendropy_reading import read_trees
 
-    # DendroPy recurses once for each level of the tree.
-    usual_limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(usual_limit + 2 * text.count("("))
-    try:
-        with library_errors(f"a {'NEXUS' if schema == 'nexus' else 'Newick'} tree"):
-            trees = dendropy.TreeList.get(
-                data=text,
-                schema=schema,
-                taxon_namespace=dendropy.TaxonNamespace(is_case_sensitive=True),
-                case_sensitive_taxon_labels=True,
-                preserve_underscores=True,
-                extract_comment_metadata=False,
-                suppress_leaf_node_taxa=schema == "newick",
-            )
-    finally:
-        sys.setrecursionlimit(usual_limit)
+    if is_nexus(text):
+        trees = read_trees(NEXUS_TREE.sub(lambda command: command[1] + _plain_newick(command[2]), text), "nexus")
+    else:
+        trees = read_trees(_plain_newick(text), "newick")
     _refuse_unless_one(len(trees))
     return _as_arrays(list(trees[0].preorder_node_iter()))
 
@@ -116,7 +102,7 @@ def _parse(text: str, schema: str) -> UserTree:
 def _as_arrays(nodes: list[Any]) -> UserTree:
     number = {node: place for place, node in enumerate(nodes)}
     length = np.array([0] + [node.edge.length for node in nodes[1:]], float)
-    if math.inf in np.abs(length):
+    if np.isinf(length).any():
         raise InputError("the tree has a branch of infinite length.")
     return UserTree(
         np.array([number.get(node.parent_node, -1) for node in nodes], np.int32),

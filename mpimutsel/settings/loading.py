@@ -17,7 +17,7 @@ from mpimutsel.settings.sources import gather
 OPTIONS = {"alignment": "-a", "tree": "-t", "output": "-o"}
 CHOOSE_THE_MODEL = ("model", "omega", "method", "fixed.profiles")
 PLAIN_WORDS = {
-    "model_type": "needs keys below it, such as those in docs/settings.md",
+    "model_type": "must hold keys of its own",
     "tuple_type": "must be a list of numbers in [brackets]",
     "path_type": "must be a path",
 }

@@ -132,13 +132,12 @@ class Settings(Section):
         with suppress(InputError):  # The field itself reports an unknown name.
             name, added_omega = parse_model_name(str(given.get("model", DEFAULT_MODEL)))
             row = MODELS[name]
-            fixed = given.get("fixed")
-            held = {key for key, value in dict(fixed).items() if value} if isinstance(fixed, dict | Fixed) else set()
-            holds_omega = "omega" in held and row.profiles != "flat"
+            fixed = dict(given["fixed"]) if isinstance(given.get("fixed"), dict | Fixed) else {}
+            holds_omega = fixed.get("omega") is not None and row.profiles != "flat"
             defaults: dict[str, Any] = {"omega": added_omega or ("gene" if holds_omega else row.omega)}
             if row.profiles == "sites":
                 defaults["method"] = "optimize"
-                if "profiles" not in held:
+                if fixed.get("profiles") is None:
                     defaults["penalty"] = DEFAULT_SITE_PENALTY
             return defaults | given
         return given
