@@ -42,17 +42,15 @@ def read_trees(text: str, schema: str) -> list[Any]:
 
 
 def _read(kind: Any, text: str, schema: str, expected: str, taxa: IndexedTaxa, **options: bool) -> Any:
-    # DendroPy loops for ever on some NEXUS commands that the end of the file cuts short.
-    if schema == "nexus" and (text.count("[") > text.count("]") or text.rfind("[") > text.rfind("]")):
-        raise InputError("a comment in [brackets] is never closed. Is the file cut short?")
-    ending = "\n;\nend;\n" if schema == "nexus" else ""
-    # It also recurses once for each level of a tree.
+    if schema == "nexus":
+        text = _without_endless_loops(text)
+    # DendroPy recurses once for each level of a tree.
     usual_limit = sys.getrecursionlimit()
     sys.setrecursionlimit(usual_limit + 2 * text.count("("))
     try:
         with library_errors(expected):
             return kind.get(
-                data=text + ending,
+                data=text,
                 schema=schema,
                 taxon_namespace=taxa,
                 case_sensitive_taxon_labels=True,
@@ -62,3 +60,10 @@ def _read(kind: Any, text: str, schema: str, expected: str, taxa: IndexedTaxa, *
             )
     finally:
         sys.setrecursionlimit(usual_limit)
+
+
+def _without_endless_loops(text: str) -> str:
+    """DendroPy never returns from a LINK that it does not know, or from some commands that are cut short."""
+    if text.count("[") > text.count("]") or text.rfind("[") > text.rfind("]"):
+        raise InputError("a comment in [brackets] is never closed. Is the file cut short?")
+    return re.sub(r"(?i);(\s*(?:\[[^\]]*\]\s*)*)link\b[^;]*", r";\1", text) + "\n;\nend;\n"

@@ -122,6 +122,7 @@ def test_a_ladder_of_20000_tips(tmp_path, form):
         (f"#NEXUS\nbegin trees;\ntree a = {TREE}\ntree b = {TREE}\nend;", ["2 trees"]),
         ("#NEXUS\nbegin taxa; dimensions ntax=2; taxlabels a", ["no tree"]),
         ("#NEXUS\nbegin taxa; dimensions ntax=2; taxlabels a [b", ["never closed"]),
+        ("#NEXUS\nbegin trees; link trees = x; end;", ["no tree"]),
         (TREE.replace("frog", "human"), ["tips 1 and 4", "human"]),
         (TREE.replace("0.1", "0,1").replace("0.2", "0,2").replace("0.3", "0,1"), ["both named 1"]),
         (TREE.replace(",", ",,", 1), ["tip 2 has no name"]),
