@@ -8,8 +8,9 @@ from pkgutil import resolve_name
 from threadpoolctl import threadpool_limits
 
 from mpimutsel.data.dataset import Dataset
+from mpimutsel.data.tree_file import read_tree
 from mpimutsel.data.wording import counted
-from mpimutsel.driver.inputs import InputReader, output_folder, read_inputs
+from mpimutsel.driver.inputs import TreeReader, output_folder, read_inputs
 from mpimutsel.driver.log import Log, duration
 from mpimutsel.driver.memory import checked_memory
 from mpimutsel.driver.methods import Procedure
@@ -28,13 +29,13 @@ from mpimutsel.store.lease import Lease
 
 
 def drive(
-    settings: Settings, procedure: Procedure, team: Team, stop: Stop, log: Log, read: InputReader = read_inputs
+    settings: Settings, procedure: Procedure, team: Team, stop: Stop, log: Log, tree_reader: TreeReader = read_tree
 ) -> None:
     """Take a run to its end, or raise StoppedError. All ranks of the team call this."""
     stop.limit_time(settings.time_limit)
     with ExitStack() as held:
         held.callback(log.end_bar)
-        _Driver(settings, procedure, team, stop, log, held).go(read)
+        _Driver(settings, procedure, team, stop, log, held).go(tree_reader)
 
 
 @dataclass
@@ -62,13 +63,14 @@ class _Driver:
     def core_seconds(self) -> float:
         return self.earlier_core_seconds + self.pace.seconds * self.team.size
 
-    def go(self, read: InputReader) -> None:
-        start = self.team.on_root(lambda: self._open_folder(read))
+    def go(self, tree_reader: TreeReader) -> None:
+        start = self.team.on_root(lambda: self._open_folder(tree_reader))
         if start is None:
             return
         method = self._start_method(start)
         while not method.finished:
-            steps, checkpoint_is_due, stop_is_due = self._agree_on_next()
+            stop_is_due = self.stop.is_agreed(self.team, self.pace.seconds_to_stop)
+            steps, checkpoint_is_due = self.team.share((self.pace.steps, self.pace.checkpoint_is_due))
             if checkpoint_is_due or stop_is_due:
                 self._save(method, start)
             if stop_is_due:
@@ -77,10 +79,10 @@ class _Driver:
         last = self._save(method, start)
         self.team.on_root(lambda: self._write_results(last) if last else None)
 
-    def _open_folder(self, read: InputReader) -> _Start | None:
+    def _open_folder(self, tree_reader: TreeReader) -> _Start | None:
         """None if there is nothing to do."""
         with self.stop.interruptible("starting"):
-            inputs = read(self.settings)
+            inputs = read_inputs(self.settings, tree_reader)
             for line in inputs.description(self.settings):
                 self.log.say(line)
             if has_results(self.folder) and self._is_done(earlier_checkpoint(self.settings, inputs)):
@@ -123,14 +125,6 @@ class _Driver:
             if not method.finished:
                 self._advance(method, 1)
         return method
-
-    def _agree_on_next(self) -> tuple[int, bool, bool]:
-        """The root's clock decides, but a signal to any rank stops all."""
-        reasons = self.team.gather(self.stop.reason)
-        if self.team.is_root:
-            self.stop.reason = self.stop.reason or max(reasons)
-        stop_is_due = self.team.is_root and self.stop.is_due(self.pace.seconds_to_stop)
-        return self.team.share((self.pace.steps, self.pace.checkpoint_is_due, stop_is_due))
 
     def _advance(self, method: Method, steps: int) -> None:
         steps_before, began = method.steps, time.monotonic()

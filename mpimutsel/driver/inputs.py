@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mpimutsel.data.alignment import read_alignment
 from mpimutsel.data.dataset import Dataset
 from mpimutsel.data.description import describe
 from mpimutsel.data.profile_table import read_profiles
-from mpimutsel.data.reading import read_dataset
+from mpimutsel.data.reading import build_dataset
+from mpimutsel.data.tree_file import read_tree
+from mpimutsel.data.user_tree import UserTree
 from mpimutsel.fit import Arrays
 from mpimutsel.settings import Settings, load_settings
 
@@ -33,7 +36,7 @@ class Inputs:
         yield f"Model: {settings.full_model_name}, by {settings.method}"
 
 
-InputReader = Callable[[Settings], Inputs]
+TreeReader = Callable[[Path], UserTree]
 
 
 def settings_for(command: str, settings_file: Path | str | None, overrides: Mapping[str, Any]) -> Settings:
@@ -45,14 +48,11 @@ def output_folder(settings: Settings) -> Path:
     return settings.output
 
 
-def read_inputs(settings: Settings) -> Inputs:
+def read_inputs(settings: Settings, tree_reader: TreeReader = read_tree) -> Inputs:
+    """A batch passes a `tree_reader` that remembers its one large tree."""
     assert settings.alignment and settings.tree, "load_settings requires them of the commands that read"
-    data = read_dataset(settings.alignment, settings.tree, settings.genetic_code, settings.stop_codons)
-    return with_tables(data, settings)
-
-
-def with_tables(data: Dataset, settings: Settings) -> Inputs:
-    """Add the settings' tables to the data, and check that the data suit the settings."""
+    alignment, tree = read_alignment(settings.alignment), tree_reader(settings.tree)
+    data = build_dataset(alignment, tree, settings.genetic_code, settings.stop_codons)
     if settings.fixed.branch_lengths:
         data.tree.given_lengths()
     files = {"fixed.profiles": (settings.fixed.profiles, data.sites), "components": (settings.components, None)}

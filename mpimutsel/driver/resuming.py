@@ -9,14 +9,16 @@ import numpy as np
 from mpimutsel.driver.inputs import Inputs, output_folder
 from mpimutsel.errors import InputError
 from mpimutsel.settings import Settings
-from mpimutsel.settings.keys import PATH_KEYS
+from mpimutsel.settings.keys import KEYS, PATH_KEYS
 from mpimutsel.store.checkpoint import Checkpoint, has_checkpoint, read_checkpoint
 from mpimutsel.store.folder import require_vacant
 
-WITHOUT_EFFECT = PATH_KEYS | {"checkpoint_every", "time_limit"}
+WITHOUT_EFFECT = PATH_KEYS | {"checkpoint_every", "time_limit", "simulate"}
 """Keys that change no result. Files may move, since it is their contents that are compared."""
-REVISABLE = {"mcmc.min_ess", "mcmc.max_rhat", "mcmc.draws", "mcmc.max_draws"}
-"""Keys that may change in the course of a run. A finished run then looks again at whether it is finished."""
+REVISABLE = {"mcmc.min_ess", "mcmc.max_rhat", "mcmc.draws", "mcmc.max_draws"} | {
+    key for key in KEYS if key.startswith("results.")
+}
+"""Keys that may change in the course of a run. A finished run then goes on, or writes its results again."""
 
 
 def earlier_checkpoint(settings: Settings, inputs: Inputs) -> Checkpoint | None:
@@ -50,9 +52,11 @@ def changed_settings(old: Settings, new: Settings) -> dict[str, tuple[Any, Any]]
 
 def _dotted(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in section.items():
+        if prefix + name in WITHOUT_EFFECT:
+            continue
         if isinstance(value, Mapping):
             yield from _dotted(value, f"{prefix}{name}.")
-        elif prefix + name not in WITHOUT_EFFECT:
+        else:
             yield prefix + name, "unset" if value is None else value
 
 

@@ -4,18 +4,20 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mpimutsel.errors import StoppedError
+
+if TYPE_CHECKING:  # Signals must be caught before numpy is imported, which takes a while.
+    from mpimutsel.parallel.team import Team
 
 _SIGNALS = (signal.SIGUSR1, signal.SIGTERM, signal.SIGINT)
 _GRACE = 2.0
 """Seconds that work without a natural stopping point has to end by itself."""
 _TO_EXIT = 5.0
 """Seconds kept for the interpreter to start and end, if the time limit is long enough to afford them."""
-TIME_LIMIT = "the time limit"
 
 
 class _CutShort(BaseException):
@@ -27,6 +29,8 @@ class Stop:
 
     def __init__(self) -> None:
         self.reason = ""
+        self.asked_elsewhere: Callable[[], bool] = lambda: False
+        """Whether ranks outside this team have been told to stop."""
         self._started = time.monotonic()
         self._deadline = math.inf
         self._interruptible = False
@@ -49,14 +53,26 @@ class Stop:
         if seconds is not None:
             self._deadline = self._started + seconds - min(_TO_EXIT, seconds / 10)
 
-    def is_due(self, seconds_needed: float = 0) -> bool:
-        """Whether to stop now, rather than start on something that takes this long."""
+    def is_agreed(self, team: "Team", seconds_needed: float = 0) -> bool:
+        """Whether to stop rather than start on something that takes this long. Collective.
+
+        The root's clock decides, but a signal to any rank stops all.
+        """
+        if team.is_root:
+            self._is_due(seconds_needed)
+        reason = team.share(max(team.gather(self.reason), default=""))
+        self.reason = self.reason or reason
+        return bool(reason)
+
+    def _is_due(self, seconds_needed: float = 0) -> bool:
         if not self.reason and time.monotonic() + seconds_needed >= self._deadline:
-            self.reason = TIME_LIMIT
+            self.reason = "the time limit"
+        if not self.reason and self.asked_elsewhere():
+            self.reason = "another rank"
         return bool(self.reason)
 
     def error(self, when: str) -> StoppedError:
-        return StoppedError(f"Stopped by {self.reason or 'a signal'} {when}. The same command goes on.")
+        return StoppedError(f"Stopped by {self.reason} {when}. The same command goes on.")
 
     @contextmanager
     def interruptible(self, doing: str, by_time_limit: bool = False) -> Iterator[None]:
@@ -86,5 +102,5 @@ class Stop:
                 self._set_alarm(_GRACE)
 
     def _on_alarm(self, number: int, frame: object) -> None:
-        if self._interruptible and self.is_due():
+        if self._interruptible and self._is_due():
             raise _CutShort

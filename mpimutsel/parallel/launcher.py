@@ -15,6 +15,7 @@ _VARIABLES = {
     "PMI_SIZE": "PMI_RANK",
     "SLURM_STEP_NUM_TASKS": "SLURM_PROCID",
 }
+_RELAUNCHED = "MPIMUTSEL_RELAUNCHED"
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 HOW_TO_GET_MPI = (
     "Install mpimutsel with its extra [mpich], or on a cluster load an MPI module, as docs/clusters.md describes."
@@ -44,9 +45,19 @@ def use_one_thread() -> None:
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
 
 
-def cores(pid: int | None = None) -> int:
-    """How many CPUs a process may run on."""
-    return len(os.sched_getaffinity(pid or 0)) if sys.platform == "linux" else os.cpu_count() or 1
+def cores() -> int:
+    """How many CPUs the ranks on this node have. Each may be bound to one, so it is their launcher's that count."""
+    return len(os.sched_getaffinity(os.getppid())) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def relaunch(ranks: int, words: list[str]) -> None:
+    """Unless a launcher is there, become one that runs this command line. Signals and the exit code pass through it."""
+    if ranks == 1 or launch().size > 1:
+        return
+    command = [*mpiexec(ranks), "-m", "mpimutsel", *words]
+    if _RELAUNCHED in os.environ:
+        raise MpimutselError(f"{command[0]} sets none of {', '.join(_VARIABLES)}, so its ranks cannot be told apart.")
+    os.execve(command[0], command, {**os.environ, _RELAUNCHED: "1"})
 
 
 def mpiexec(ranks: int) -> list[str]:

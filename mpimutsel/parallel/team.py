@@ -2,12 +2,12 @@
 
 import ctypes
 from collections.abc import Callable
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any, TypeVar
 
 import numpy as np
 
-from mpimutsel.errors import MpimutselError
+from mpimutsel.errors import MpimutselError, explain
 
 Shared = TypeVar("Shared")
 
@@ -52,21 +52,30 @@ class Team:
         return self._timed(self.communicator.bcast, value) if self.size > 1 else value
 
     def on_root(self, work: Callable[[], Shared]) -> Shared:
-        """What the root alone works out, on every rank. A failure that users can act on is raised on every rank."""
+        """What the root alone works out, on every rank. If it fails, every rank raises a MpimutselError."""
+        if self.size == 1:
+            return work()
         outcome: Any = None
         if self.is_root:
             try:
                 outcome = work()
-            except (MpimutselError, OSError, MemoryError) as error:
-                outcome = error
+            except Exception as error:
+                outcome = error if isinstance(error, MpimutselError) else MpimutselError(explain(error)[0])
         outcome = self.share(outcome)
-        if isinstance(outcome, Exception):
+        if isinstance(outcome, MpimutselError):
             raise outcome
         return outcome
 
     def gather(self, value: Shared) -> list[Shared]:
         """Every rank's value on the root, and an empty list elsewhere."""
         return (self._timed(self.communicator.gather, value) or []) if self.size > 1 else [value]
+
+    def rest(self) -> None:
+        """Wait for all ranks asleep. The other collectives spin, which takes CPU time from those still at work."""
+        if self.size > 1:
+            meeting = self.communicator.Ibarrier()
+            while not meeting.Test():
+                sleep(0.02)
 
     def split(self, group: int) -> "Team":
         """The ranks that name the same group, in their present order."""

@@ -35,8 +35,8 @@ def all_ranks() -> Iterator[Team]:
 def _start_mpi() -> tuple[Any, Any]:
     """One communicator for the work, and one on which failed ranks meet."""
     launched = launch()
-    # Waiting ranks spin. The launcher's CPUs count here, because each rank may be bound to one of them.
-    if launched.on_node > cores(os.getppid()):
+    if launched.on_node > cores():
+        # Waiting ranks would spin on the CPUs that the others need. Open MPI notices that by itself.
         os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
     try:
         from mpi4py import MPI

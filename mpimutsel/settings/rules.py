@@ -84,6 +84,7 @@ REQUIRED: dict[str, dict[str, Condition]] = {
     "simulate --from": {"output": ALWAYS},
     "report": {},
     "scaling": _DATA,
+    "batch": {"output": ALWAYS, "components": OWN_MIXTURE},
 }
 """For each command, the keys that it needs, and when."""
 

@@ -1,4 +1,4 @@
-"""What an output folder holds besides checkpoints: nothing of anyone else's, and perhaps finished results."""
+"""Whose an output folder is, and whether its results are whole."""
 
 import json
 import os
@@ -8,19 +8,37 @@ from mpimutsel.data.wording import some_of
 from mpimutsel.errors import InputError
 from mpimutsel.store.files import HIDDEN, replacing, writing
 
-_RESULTS = f"{HIDDEN}results"
+STUDY_FILES = ("scaling.tsv", "scaling.png", "scaling.pdf")
+_RESULTS, _BATCH, _STUDY = (HIDDEN + name for name in ("results", "batch", "study"))
 
 
 def require_vacant(folder: Path) -> None:
     """Refuse to start in a place where something could be overwritten."""
-    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        raise InputError(f"output: {nearest} is not a folder.")
-    if nearest == folder and (names := _visible_names(folder)):
+    _require_folder(folder)
+    if folder.exists() and (names := _visible_names(folder)):
         raise InputError(
             f"output: {folder} holds other files ({some_of(names, most=3)}) and nothing to resume. "
             "Choose a new or empty folder."
         )
+
+
+def adopt_for_batch(folder: Path) -> None:
+    """Make sure that the folder is a batch's. The tasks of a job array may all do so at once."""
+    try:
+        require_vacant(folder)
+    except InputError:
+        # The mark is made before any other file, so it is looked for after them.
+        if not os.path.exists(folder / _BATCH):
+            raise
+    _mark(folder / _BATCH)
+
+
+def adopt_for_study(folder: Path) -> None:
+    """A scaling study may share a folder, say with the run that it is for, but it overwrites only its own files."""
+    _require_folder(folder)
+    if not (folder / _STUDY).exists() and (taken := [name for name in STUDY_FILES if (folder / name).exists()]):
+        raise InputError(f"output: {folder} already holds a {taken[0]} that no scaling study wrote.")
+    _mark(folder / _STUDY)
 
 
 def mark_results(folder: Path) -> None:
@@ -41,5 +59,17 @@ def has_results(folder: Path) -> bool:
         return False
 
 
+def _require_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"output: {nearest} is not a folder.")
+
+
+def _mark(path: Path) -> None:
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+
+
 def _visible_names(folder: Path) -> list[str]:
-    return sorted(name for name in os.listdir(folder) if not name.startswith(HIDDEN))
+    return sorted(name for name in os.listdir(folder) if not name.startswith(HIDDEN) and name not in STUDY_FILES)

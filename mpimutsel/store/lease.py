@@ -37,6 +37,12 @@ class Lease:
             with suppress(OSError):  # On a disk that has turned read-only, the lease is left to lapse.
                 self._file.release()
 
+    @contextmanager
+    def in_turn(self) -> Iterator[None]:
+        """For a short job: wait until any other holder has done."""
+        with writing(self._folder), self._file:
+            yield
+
     def confirm(self) -> None:
         """Call before writing. A process that was suspended for long may have been taken for dead."""
         owner = self._file.owner

@@ -1,0 +1,1 @@
+"""The scaling study: timing steps on several rank counts, and projecting to more."""

@@ -1,0 +1,86 @@
+"""Timing a method's steps on some of the ranks, and splitting that time into parts."""
+
+import time
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from mpimutsel.data.dataset import Dataset
+from mpimutsel.driver.methods import METHODS
+from mpimutsel.inference.method import Method
+from mpimutsel.parallel.team import Team
+from mpimutsel.settings import Settings
+
+
+class Parts(NamedTuple):
+    """Seconds per step. They add up to its wall time."""
+
+    site_work: float
+    serial: float
+    """Work that the root alone does."""
+    communication: float
+    waiting: float
+    """For ranks that are slower at their sites."""
+
+
+class RankClock(NamedTuple):
+    wall: float
+    root_seconds: float
+    durations: Sequence[float]
+    """Of each collective, in order."""
+
+
+def split_time(clocks: list[RankClock], steps: int) -> Parts:
+    """From the clock of each rank, the root's first."""
+    durations = np.array([clock.durations for clock in clocks])
+    serial = clocks[0].root_seconds
+    # The last rank to reach a collective waits for nobody, so its time there is all communication.
+    communication = durations.min(axis=0).sum()
+    idle_for_root = serial - np.mean([clock.root_seconds for clock in clocks])
+    waiting = max(durations.sum(axis=1).mean() - communication - idle_for_root, 0)
+    site_work = max(clock.wall for clock in clocks) - serial - communication - waiting
+    return Parts(*(float(seconds / steps) for seconds in (site_work, serial, communication, waiting)))
+
+
+def steps_within(seconds: float, settings: Settings, data: Dataset, team: Team) -> int:
+    """How many steps a run takes in about this time."""
+    method = _started(settings, data, team)
+    end = time.monotonic() + seconds
+    while not method.finished and (method.steps < 2 or team.share(time.monotonic() < end)):
+        method.advance(method.steps // 4 + 1)
+    return method.steps
+
+
+def time_steps(steps: int, settings: Settings, data: Dataset, team: Team) -> Parts | None:
+    """Take a run's first steps, and time all but the first quarter, which are unlike the rest. Whole on the root."""
+    durations: list[float] = []
+    timed = Team(team.communicator, durations)
+    method = _started(settings, data, timed)
+    with threadpool_limits(1):
+        _advance_to(method, steps // 4)
+        team.sum(np.zeros(1, np.int64))  # The ranks set off together.
+        durations.clear()
+        first_step, first_root_seconds, began = method.steps, _root_seconds(method), time.perf_counter()
+        _advance_to(method, steps)
+        clock = RankClock(time.perf_counter() - began, _root_seconds(method) - first_root_seconds, durations)
+    timed.free_parts()
+    clocks = team.gather(clock)
+    return split_time(clocks, max(method.steps - first_step, 1)) if team.is_root else None
+
+
+def _started(settings: Settings, data: Dataset, team: Team) -> Method:
+    method: Method = resolve_name(METHODS[settings.method].method)(settings, data, team)
+    _advance_to(method, 1)  # Whatever is compiled late is compiled now.
+    return method
+
+
+def _advance_to(method: Method, steps: int) -> None:
+    while method.steps < steps and not method.finished:
+        method.advance(steps - method.steps)
+
+
+def _root_seconds(method: Method) -> float:
+    return getattr(method, "root_seconds", 0.0)
