@@ -102,3 +102,19 @@ def product(matrix: np.ndarray, x: Vector) -> Vector:
         _product_lanes(matrix, 32, x[2], x[3], x[0], x[1]),
         _product_lanes(matrix, 48, x[3], x[2], x[1], x[0]),
     )
+
+
+@inlined
+def add_pairings(sums: np.ndarray, left: np.ndarray, right: np.ndarray, rows: int) -> None:
+    """To each (flip, codon) add the sum over k of left[k + 1, codon] x right[k, codon after the flip]."""
+    for first in range(0, 64, 16):
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = stay = spread(np.float64, 0)
+        for k in range(rows - 1):
+            x, own = load(left, (k + 1, first)), load(right, (k, first))
+            s0, s1, s2 = s0 + x * exchange(own, 1), s1 + x * exchange(own, 2), s2 + x * exchange(own, 3)
+            s3, s4, s5 = s3 + x * exchange(own, 4), s4 + x * exchange(own, 8), s5 + x * exchange(own, 12)
+            s6, s7 = s6 + x * load(right, (k, first ^ 16)), s7 + x * load(right, (k, first ^ 32))
+            s8, stay = s8 + x * load(right, (k, first ^ 48)), stay + x * own
+        lanes = (s0, s1, s2, s3, s4, s5, s6, s7, s8, stay)
+        for flip in range(STAY + 1):
+            store(sums, (flip, first), load(sums, (flip, first)) + lanes[flip])

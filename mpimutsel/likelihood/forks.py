@@ -12,6 +12,8 @@ class Forks(Record):
     tips: int
     root: int
     children: IntTable
+    parent: Ints
+    sibling: Ints
     branch: Ints
     """For each node, its branch in the user's tree. Those that resolve a polytomy have 0, the root's, of length 0."""
 
@@ -30,4 +32,6 @@ def resolve(tree: Tree) -> Forks:
         branch[top] = node
         if node:
             below[tree.parent[node]].append(top)
-    return Forks(tips=tips, root=2 * tips - 2, children=np.array(children), branch=branch)
+    pairs, (parent, sibling) = np.array(children), np.full((2, len(branch)), -1)
+    parent[pairs[tips:]], sibling[pairs[tips:]] = np.arange(tips, len(branch))[:, None], pairs[tips:, ::-1]
+    return Forks(tips=tips, root=len(branch) - 1, children=pairs, parent=parent, sibling=sibling, branch=branch)

@@ -11,10 +11,12 @@ import numpy as np
 from mpimutsel.accelerate.jit import inlined
 from mpimutsel.accelerate.record import Floats, FloatTable, Record, aligned_zeros
 from mpimutsel.errors import InputError
-from mpimutsel.likelihood.codon_vectors import Vector, plus_scaled, product, read, scaled, write
+from mpimutsel.likelihood.codon_vectors import Vector, constant, plus_scaled, product, read, scaled, write
 
 EXACT = 1e-24
 """So far below rounding because a path with more changes may go round an amino acid whose psi is 1e-12."""
+SEARCH = 1e-7
+"""Enough to climb by."""
 _HUGE = 1e200
 _MOST_JUMPS = 2e6
 
@@ -29,10 +31,15 @@ class Series(Record):
     powers: FloatTable
     """jump^k x, for k below `known`."""
     known: int
+    adjoints: FloatTable
+    """For gradients: the derivative of the log-likelihood by each power, over pi."""
 
 
 def series(precision: float) -> Series:
-    return Series(precision=precision, weights=np.zeros(0), terms=0, normaliser=1.0, powers=np.zeros((0, 64)), known=0)
+    no_rows = np.zeros((0, 64))
+    return Series(
+        precision=precision, weights=np.zeros(0), terms=0, normaliser=1.0, powers=no_rows, known=0, adjoints=no_rows
+    )
 
 
 def reserve(series: Series, jumps: float) -> None:
@@ -41,7 +48,8 @@ def reserve(series: Series, jumps: float) -> None:
         raise InputError("A branch is far too long for its rates. Lengths are in mutations per codon, not in years.")
     terms = int(jumps + 12 * math.sqrt(jumps)) + 40
     if terms > len(series.weights):
-        series.weights, series.powers = np.zeros(2 * terms), aligned_zeros((2 * terms, 64), np.float64)
+        series.weights = np.zeros(2 * terms)
+        series.powers, series.adjoints = aligned_zeros((2, 2 * terms, 64), np.float64)
 
 
 @inlined
@@ -74,18 +82,21 @@ def set_weights(series: Series, jumps: float) -> None:
 
 
 @inlined
+def extend(series: Series, jump: np.ndarray, terms: int) -> None:
+    """Have at least this many powers."""
+    power = read(series.powers, series.known - 1)
+    for k in range(series.known, terms):
+        power = product(jump, power)
+        write(series.powers, k, power)
+    series.known = max(series.known, terms)
+
+
+@inlined
 def propagate(series: Series, jump: np.ndarray, jumps: float) -> Vector:
     """exp(Q t) times the vector given to `start`. Powers are kept, so further lengths cost little."""
     set_weights(series, jumps)
-    weights, powers, known = series.weights, series.powers, series.known
-    power = read(powers, 0)
-    result = scaled(power, weights[0])
-    for k in range(1, min(known, series.terms)):
-        power = read(powers, k)
-        result = plus_scaled(result, power, weights[k])
-    for k in range(known, series.terms):
-        power = product(jump, power)
-        write(powers, k, power)
-        result = plus_scaled(result, power, weights[k])
-    series.known = max(known, series.terms)
+    extend(series, jump, series.terms)
+    result = constant(0.0)
+    for k in range(series.terms):
+        result = plus_scaled(result, read(series.powers, k), series.weights[k])
     return scaled(result, series.normaliser)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, routine
-from mpimutsel.accelerate.record import Floats, FloatTable, IndexTable, Indices, Record, aligned_zeros, scratch
+from mpimutsel.accelerate.record import Floats, FloatTable, IndexTable, Indices, Record, aligned_zeros
 from mpimutsel.data.genetic_code import STOP, GeneticCode
 from mpimutsel.likelihood.codon_vectors import STAY, constant, dot, greatest, plus_scaled, read, scaled, write
 from mpimutsel.process.codons import NEIGHBOUR, is_nonsynonymous
@@ -30,6 +30,8 @@ class SiteProcess(Record):
 
     fitness: Floats
     """With the best at 0. This and all below belong to the profile that was set last."""
+    psi: Floats
+    """exp(fitness), not normalised."""
     factor: Floats
     """omega h(S) for each kind of change."""
     frequency: FloatTable
@@ -53,6 +55,7 @@ def site_process(code: GeneticCode) -> SiteProcess:
         neutral_frequency=np.zeros(64),
         omega=1.0,
         fitness=np.zeros(20),
+        psi=np.ones(20),
         factor=np.ones(2 * len(pairs) + 1),
         frequency=aligned_zeros((1, 64), np.float64),
         jump_rate=1.0,
@@ -77,7 +80,7 @@ def best_of(fitness: np.ndarray) -> int:
 @routine
 def set_profile(process: SiteProcess, log_profile: np.ndarray) -> None:
     fitness, factor, jump = process.fitness, process.factor, process.jump
-    psi, top = scratch(np.float64, 20), log_profile[best_of(log_profile)]
+    psi, top = process.psi, log_profile[best_of(log_profile)]
     for acid in range(20):
         fitness[acid] = max(log_profile[acid] - top, -DEEPEST)
         psi[acid] = math.exp(fitness[acid])
