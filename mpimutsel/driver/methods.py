@@ -14,6 +14,9 @@ class Procedure(NamedTuple):
     """`write(checkpoint, folder)`, which the root calls after the last checkpoint."""
 
 
+_LANDSCAPE_MEMORY = "mpimutsel.inference.landscape_memory:bytes_per_rank"
 METHODS = {
     "mcmc": Procedure("mpimutsel.inference.sampler:Sampler", "mpimutsel.inference.sampler_memory:bytes_per_rank"),
+    "optimize": Procedure("mpimutsel.inference.optimizer:Optimizer", _LANDSCAPE_MEMORY),
+    "anneal": Procedure("mpimutsel.inference.annealer:Annealer", _LANDSCAPE_MEMORY),
 }

@@ -15,8 +15,10 @@ from mpimutsel.store.folder import require_vacant
 
 WITHOUT_EFFECT = PATH_KEYS | {"checkpoint_every", "time_limit", "simulate"}
 """Keys that change no result. Files may move, since it is their contents that are compared."""
-REVISABLE = {"mcmc.min_ess", "mcmc.max_rhat", "mcmc.draws", "mcmc.max_draws"} | {
-    key for key in KEYS if key.startswith("results.")
+REVISABLE = {
+    *("mcmc.min_ess", "mcmc.max_rhat", "mcmc.draws", "mcmc.max_draws"),
+    *("optimize.tolerance", "optimize.max_passes", "anneal.final_cycles"),
+    *(key for key in KEYS if key.startswith("results.")),
 }
 """Keys that may change in the course of a run. A finished run then goes on, or writes its results again."""
 

@@ -1,4 +1,4 @@
-"""The climb to the nearest optimum of one site's profile.
+"""The search for one site's best profile: climbs to the nearest optimum, from several starts.
 
 The steps are Newton's, with the curvature of a known history. L-BFGS corrects that for what the data leave hidden.
 """
@@ -11,12 +11,15 @@ from mpimutsel.accelerate.jit import inlined, routine
 from mpimutsel.accelerate.record import Floats, FloatTable, Ints, Record, scratch
 from mpimutsel.likelihood.objective import BOUND, Objective, confine, evaluate, find_slope
 from mpimutsel.likelihood.site_process import best_of
+from mpimutsel.parallel.random import open_stream, subkey, uniform
 
 _MEMORY = 8
 _MOST_STEPS = 200
 _MOST_RETREATS = 8
 _LONGEST_FALL = 2.5
 _NOISE = 1e-9
+_ANOTHER_OPTIMUM = 1e-5
+"""A smaller gain is taken for the same optimum, found a little more closely."""
 # With less curvature than this, an amino acid is hardly ever visited, and the objective is nearly linear in its psi.
 # Newton steps in fitness would then take it one unit at a time, so it leaps.
 _FAINT = 0.01
@@ -26,7 +29,12 @@ class ProfileSearch(Record):
     objective: Objective
     tolerance: float
     """A climb ends when its next step promises less than this."""
-    evaluations: int
+    starts: int
+    """The first is the present profile."""
+    round: int
+    """Each has other starts."""
+    seen: FloatTable
+    """For each site, 1 for the amino acids that it shows."""
     settled: bool
     """Whether the last climb ended before it ran out of steps."""
 
@@ -47,11 +55,13 @@ class ProfileSearch(Record):
     remembered: int
 
 
-def make_profile_search(objective: Objective) -> ProfileSearch:
+def make_profile_search(objective: Objective, seen: np.ndarray) -> ProfileSearch:
     return ProfileSearch(
         objective=objective,
         tolerance=0.0,
-        evaluations=0,
+        starts=0,
+        round=0,
+        seen=seen,
         settled=True,
         moving=np.zeros(20, int),
         movers=0,
@@ -158,14 +168,13 @@ def _place_trial(search: ProfileSearch, fitness: np.ndarray, reach: float, leaps
 
 
 @routine
-def climb(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
+def _climb(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
     """Move `fitness` to the nearest optimum, and return the objective, which is left evaluated there with its slope."""
     objective, trial = search.objective, scratch(np.float64, 20)
     search.dropped = search.lifted = search.remembered = 0
     confine(fitness)
     value = evaluate(objective, site, fitness)
     find_slope(objective, site)
-    search.evaluations += 1
     search.settled = True
     for _ in range(_MOST_STEPS):
         leaps = _choose_movers(search, fitness)
@@ -175,7 +184,6 @@ def climb(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
         for _ in range(_MOST_RETREATS):
             _place_trial(search, fitness, reach, leaps, trial)
             reached = evaluate(objective, site, trial)
-            search.evaluations += 1
             if reached > value - leaps * _NOISE:
                 break
             reach, leaps = reach * (1.0 if leaps else 0.3), False
@@ -198,3 +206,25 @@ def climb(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
         value = reached
     search.settled = False
     return value
+
+
+@routine
+def climb_from_starts(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
+    """Like one climb, but to the best of the optima that the starts lead to.
+
+    Optima differ in which unseen amino acids lie on the way between the seen ones, so starts raise those at random.
+    The random numbers do not depend on the run's seed, so neither does the optimum.
+    """
+    best, trial = _climb(search, site, fitness), scratch(np.float64, 20)
+    if search.starts == 1:
+        return best
+    stream = open_stream(scratch(np.uint64, 1), subkey(0, search.round), search.objective.pruner.first_site + site)
+    for _ in range(search.starts - 1):
+        for acid in range(20):
+            trial[acid] = 3 * uniform(stream) - 2 if search.seen[site, acid] else 7 * uniform(stream) - 6
+        value = _climb(search, site, trial)
+        if value > best + _ANOTHER_OPTIMUM:
+            best = value
+            for acid in range(20):
+                fitness[acid] = trial[acid]
+    return _climb(search, site, fitness)

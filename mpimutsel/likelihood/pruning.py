@@ -18,6 +18,7 @@ _RESCALE_BELOW = 1e-20
 class Pruner(Record):
     """The data of a run of sites, numbered from 0, and the room to prune one of them."""
 
+    first_site: int
     forks: Forks
     process: SiteProcess
     series: Series
@@ -34,6 +35,7 @@ class Pruner(Record):
 def make_pruner(data: Dataset, sites: range, precision: float) -> Pruner:
     forks, codons = resolve(data.tree), data.codons[sites]
     return Pruner(
+        first_site=sites.start,
         forks=forks,
         process=site_process(data.code),
         series=series(precision),
@@ -46,10 +48,14 @@ def make_pruner(data: Dataset, sites: range, precision: float) -> Pruner:
 
 
 def set_lengths(pruner: Pruner, lengths: np.ndarray, omega: float, depth: float) -> None:
-    """Call after `set_mutation`, with the greatest omega and difference in fitness that sites will have."""
     pruner.lengths = np.append(0, lengths[1:])
+    make_room(pruner, pruner.lengths.max(), omega, depth)
+
+
+def make_room(pruner: Pruner, length: float, omega: float, depth: float) -> None:
+    """Call after `set_mutation`, with the greatest length, omega and difference in fitness that there will be."""
     fastest = pruner.process.mutation.sum(axis=0).max() * max(1, omega * (1 + depth))
-    reserve(pruner.series, fastest * pruner.lengths.max())
+    reserve(pruner.series, fastest * length)
 
 
 @inlined
@@ -96,6 +102,12 @@ def copy_profile(source: np.ndarray, row: int, target: np.ndarray) -> np.ndarray
     for acid in range(20):
         target[acid] = source[row, acid]
     return target
+
+
+@inlined
+def put_profile(source: np.ndarray, target: np.ndarray, row: int) -> None:
+    for acid in range(20):
+        target[row, acid] = source[acid]
 
 
 @kernel

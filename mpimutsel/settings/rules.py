@@ -39,6 +39,12 @@ OWN_MIXTURE = Condition(
 FREE_BRANCHES = Condition(
     "without fixed.branch_lengths: true", lambda settings: settings.fixed.branch_lengths is not True
 )
+FREE_MUTATION = Condition(
+    "when rho, phi or omega is estimated",
+    lambda settings: (
+        not (settings.fixed.rho and settings.fixed.phi) or (settings.omega == "gene" and not settings.fixed.omega)
+    ),
+)
 FREE_GRANULARITY = Condition(
     "with a Dirichlet process whose granularity is not fixed",
     lambda settings: (
@@ -52,6 +58,12 @@ USED_ONLY: dict[str, list[Condition]] = {
     "components": [OWN_MIXTURE],
     "mcmc": [method_is("mcmc")],
     "mcmc.max_draws": [Condition("without mcmc.draws", lambda settings: settings.mcmc.draws is None)],
+    "optimize": [method_is("optimize")],
+    "optimize.starts": [profiles_are("sites")],
+    "anneal": [method_is("anneal")],
+    "anneal.branch_updates": [FREE_BRANCHES],
+    "anneal.mutation_updates": [FREE_MUTATION],
+    "anneal.profile_updates": [profiles_are("sites", "gene")],
     "penalty": [method_is("optimize", "anneal"), profiles_are("sites", "gene")],
     "priors": [method_is("mcmc")],
     "priors.rho": [not_fixed("rho")],
@@ -98,7 +110,10 @@ METHOD_FITS = {
         lambda settings: settings.parts.profiles != "sites",
     ),
     "optimize": _HAS_MAXIMUM,
-    "anneal": _HAS_MAXIMUM,
+    "anneal": Condition(
+        "mg, mg-ns, mutsel, mutsel-sites and fixed profiles, without omega: site",
+        lambda settings: _HAS_MAXIMUM.holds(settings) and settings.parts.profiles != "mixture",
+    ),
 }
 
 

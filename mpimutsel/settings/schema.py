@@ -1,5 +1,6 @@
 """Every setting, with its type and default."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,41 @@ class Mcmc(Section):
     """Sweeps. None leaves it to the program."""
     max_draws: Count = 100_000
     """The ceiling per chain for a run that waits for convergence."""
+
+
+class Optimize(Section):
+    tolerance: Annotated[float, Field(ge=1e-5)] = 1e-4
+    """Stop when further steps gain less log-likelihood than this."""
+    starts: Count = 8
+    """For each site's profile, in each round of fresh starts."""
+    max_passes: Count = 2000
+    """Over the sites."""
+
+
+class Anneal(Section):
+    """The defaults are the schedule of Rodrigue (2013). tau is the power to which likelihood ratios are raised."""
+
+    first_tau: Positive = 1.0
+    tau_step: Positive = 500.0
+    cycles_per_step: Count = 5
+    final_tau: Positive = 10_001.0
+    final_cycles: Count = 1000
+    branch_updates: Count = 10
+    mutation_updates: Count = 10
+    profile_updates: Count = 15
+
+    @property
+    def cycles(self) -> int:
+        return math.ceil((self.final_tau - self.first_tau) / self.tau_step) * self.cycles_per_step + self.final_cycles
+
+    def tau(self, cycle: int) -> float:
+        return min(self.first_tau + cycle // self.cycles_per_step * self.tau_step, self.final_tau)
+
+    @model_validator(mode="after")
+    def _tau_rises(self) -> Self:
+        if self.final_tau < self.first_tau:
+            raise ValueError("final_tau must be at least first_tau.")
+        return self
 
 
 class Penalty(Section):
@@ -105,6 +141,8 @@ class Settings(Section):
     method: Literal["mcmc", "optimize", "anneal"] = "mcmc"
     seed: Whole | None = None
     mcmc: Mcmc = Mcmc()
+    optimize: Optimize = Optimize()
+    anneal: Anneal = Anneal()
     penalty: Penalty = Penalty()
     fixed: Fixed = Fixed()
     results: Results = Results()
