@@ -1,6 +1,7 @@
 """Site-specific natural selection from mutation-selection codon models.
 
-Each command is a function of the same name, such as `mpimutsel.run`. They load on first use.
+Each command is a function of the same name, such as `mpimutsel.run`, and `open_run` gives a run's results as tables.
+They load on first use.
 """
 
 from importlib import import_module
@@ -12,7 +13,7 @@ from mpimutsel.version import VERSION
 
 __version__ = VERSION
 
-_MODULE_OF = {name: f"mpimutsel.commands.{name}" for name in COMMANDS}
+_MODULE_OF = {name: f"mpimutsel.commands.{name}" for name in COMMANDS} | {"open_run": "mpimutsel.results.run"}
 __all__ = ["InputError", "MpimutselError", "StoppedError"]
 __all__ += list(_MODULE_OF)
 

@@ -23,4 +23,8 @@ COMMANDS = {
     "status": Command("Show a run's progress, time left and verdict"),
     "batch": Command("Fit many genes, and gather their results in one table", parallel=True),
     "scaling": Command("Measure how a step's time falls with more ranks, and recommend a count", parallel=True),
+    "report": Command("Write a run's results again, finished or not, or lay several runs side by side"),
+    "score": Command("Print the selection coefficient of every point mutation of one sequence"),
+    "export": Command("Write a run's results for IQ-TREE, phydms, BayesCode or Tracer"),
+    "simulate": Command("Simulate alignments from the values under `fixed`, or from a run's draws"),
 }

@@ -1,5 +1,7 @@
 """Rates and equilibria as arrays. A `log_profile` is ln psi plus any constant, with any leading axes."""
 
+from typing import Any
+
 import numpy as np
 
 from mpimutsel.data.genetic_code import STOP, GeneticCode
@@ -21,10 +23,10 @@ def mutation_rates(code: GeneticCode, rho: np.ndarray, phi: np.ndarray) -> np.nd
     return np.asarray(nucleotide[OLD_NUCLEOTIDE, NEW_NUCLEOTIDE] * is_allowed(code))
 
 
-def fixation_factor(selection: np.ndarray) -> np.ndarray:
-    """h(S) = S / (1 - exp(-S))."""
+def fixation_factor(selection: Any) -> Any:
+    """h(S) = S / (1 - exp(-S)), for an array or a number."""
     size = np.maximum(np.abs(selection), 1e-30)
-    return np.asarray(size / -np.expm1(-size) * np.exp(np.minimum(selection, 0)))
+    return size / -np.expm1(-size) * np.exp(np.minimum(selection, 0))
 
 
 def selection_coefficients(code: GeneticCode, log_profile: np.ndarray) -> np.ndarray:
@@ -41,8 +43,13 @@ def substitution_rates(
     return np.asarray(mutation_rates(code, rho, phi) * np.where(is_nonsynonymous(code), factor, 1))
 
 
+def neutral_weights(code: GeneticCode, phi: np.ndarray) -> np.ndarray:
+    """pi for each codon without selection, up to a constant."""
+    return np.asarray(phi[CODON_NUCLEOTIDES].prod(axis=1) * (code.amino_acid != STOP))
+
+
 def stationary_frequencies(code: GeneticCode, phi: np.ndarray, log_profile: np.ndarray) -> np.ndarray:
     """pi for each (..., codon), and 0 for a stop."""
     profile = np.exp(log_profile - log_profile.max(axis=-1, keepdims=True))
-    weight = phi[CODON_NUCLEOTIDES].prod(axis=1) * (code.amino_acid != STOP) * profile[..., code.amino_acid]
+    weight = neutral_weights(code, phi) * profile[..., code.amino_acid]
     return np.asarray(weight / weight.sum(axis=-1, keepdims=True))

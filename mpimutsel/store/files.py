@@ -43,6 +43,18 @@ def replacing(path: Path, keep_as: Path | None = None) -> Iterator[Path]:
             aside.unlink()
 
 
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as aside:
+        # A file's name, which may be quoted in the text, need not be valid Unicode.
+        aside.write_text(text, encoding="utf-8", errors="replace")
+
+
+def make_folder(folder: Path) -> Path:
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def remove_unfinished(folder: Path) -> None:
     """Clear away what a killed process was writing."""
     for path in folder.rglob(f"{_UNFINISHED}*"):

@@ -1,0 +1,1 @@
+"""The report's figures, each with the table behind it."""

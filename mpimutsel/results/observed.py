@@ -1,0 +1,36 @@
+"""What the alignment itself shows, with no model."""
+
+import numpy as np
+
+from mpimutsel.data.dataset import MISSING, Dataset
+from mpimutsel.data.genetic_code import AMINO_ACIDS, NUCLEOTIDES
+from mpimutsel.process.codons import CODON_NUCLEOTIDES
+
+UNKNOWN = -1
+
+
+def agreed_values(data: Dataset, codon_value: np.ndarray) -> np.ndarray:
+    """For each (site, taxon), the value that all its possible codons share, or UNKNOWN."""
+    allowed = (data.codon_sets[:, None] >> np.arange(64, dtype=np.uint64)) & 1 == 1
+    least, greatest = np.where(allowed, codon_value, 64).min(axis=1), np.where(allowed, codon_value, -1).max(axis=1)
+    value = np.where(least == greatest, least, UNKNOWN).astype(np.int8)
+    value[MISSING] = UNKNOWN
+    return np.asarray(value[data.codons])
+
+
+def amino_acid_counts(data: Dataset) -> np.ndarray:
+    """The number of taxa with each (site, amino acid)."""
+    amino_acid = agreed_values(data, data.code.amino_acid)
+    return np.stack([(amino_acid == place).sum(axis=1) for place in range(len(AMINO_ACIDS))], axis=1)
+
+
+def amino_acid_frequencies(data: Dataset) -> np.ndarray:
+    """All 0 at a site without data."""
+    counts = amino_acid_counts(data)
+    return np.asarray(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+
+
+def third_position_frequencies(data: Dataset) -> np.ndarray:
+    nucleotide = agreed_values(data, CODON_NUCLEOTIDES[:, 2])
+    counts = np.bincount(nucleotide[nucleotide != UNKNOWN], minlength=len(NUCLEOTIDES))
+    return np.asarray(counts / max(counts.sum(), 1))

@@ -1,0 +1,73 @@
+"""Saving figures, and filling the templates of self-contained pages."""
+
+import base64
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+from PIL import Image
+
+from mpimutsel.results.figures.canvas import WIDTH, Plot
+from mpimutsel.results.tables import as_text
+from mpimutsel.store.files import make_folder, replacing, write_text
+
+_DOTS_PER_INCH = 250
+
+
+def publish(plot: Plot, folder: Path, name: str) -> Markup:
+    """Save a plot as figures/NAME.pdf beside its table, and return it as HTML."""
+    figures = make_folder(folder / "figures")
+    write_text(figures / f"{name}.tsv", as_text(plot.table))
+    with replacing(figures / f"{name}.pdf") as aside, PdfPages(aside, metadata={"CreationDate": None}) as pdf:
+        for page in plot.pages:
+            pdf.savefig(page)
+    embed = _as_image if plot.is_dense else _as_drawing
+    frame = Markup('<div class="plot" style="width: {:.1%}">{}</div>')
+    return Markup().join(frame.format(page.get_figwidth() / WIDTH, embed(page)) for page in plot.pages)
+
+
+def write_page(folder: Path, template: str, **content: Any) -> Path:
+    """The page takes its template's name."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("mpimutsel.results"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["number"] = _number
+    write_text(folder / template, templates.get_template(template).render(content))
+    return folder / template
+
+
+def _as_drawing(figure: Figure) -> Markup:
+    svg = io.StringIO()
+    figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    text = svg.getvalue()
+    # matplotlib has escaped the text inside.
+    return Markup(text[text.index("<svg") :])
+
+
+def _as_image(figure: Figure) -> Markup:
+    pixels, png = io.BytesIO(), io.BytesIO()
+    figure.savefig(pixels, format="rgba", dpi=_DOTS_PER_INCH)
+    width = int(figure.get_figwidth() * _DOTS_PER_INCH)
+    image = Image.frombuffer("RGBA", (width, pixels.tell() // (4 * width)), pixels.getvalue())
+    # With a palette the file is a quarter of the size, and sooner written.
+    image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(png, "png")
+    return Markup('<img alt="Sequence logos" src="data:image/png;base64,{}">').format(
+        base64.b64encode(png.getvalue()).decode()
+    )
+
+
+def _number(value: float | None, layout: str = "") -> str:
+    """By default three significant digits, or the whole number."""
+    if value is None or not math.isfinite(value):
+        return "\N{EN DASH}"
+    text = format(value, layout or (",.0f" if abs(value) >= 99.95 else "#.3g" if value else ".0f"))
+    return text.replace("-", "\N{MINUS SIGN}")

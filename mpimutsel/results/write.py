@@ -1,0 +1,39 @@
+"""Writing a run's results to its folder."""
+
+import json
+import logging
+from pathlib import Path
+
+from mpimutsel.errors import MpimutselError
+from mpimutsel.results.run import Run
+from mpimutsel.results.tables import as_text
+from mpimutsel.store.checkpoint import Checkpoint
+from mpimutsel.store.files import replacing, write_text
+
+_log = logging.getLogger(__name__)
+
+
+def write_results(checkpoint: Checkpoint, folder: Path) -> None:
+    """The data files, then the report. A run whose report fails has still finished, so that is only a warning."""
+    run = Run(checkpoint)
+    write_data_files(run, folder)
+    if run.settings.results.report:
+        try:
+            from mpimutsel.results.report import write_report
+
+            write_report(run, folder)
+        except MpimutselError:
+            raise
+        except Exception as error:
+            _log.warning(f"report.html could not be made ({error!r}). The draws and all other results are written.")
+
+
+def write_data_files(run: Run, folder: Path) -> None:
+    with replacing(folder / "posterior.nc") as aside:
+        origin = {"inference_library": "mpimutsel", "inference_library_version": run.checkpoint.version}
+        run.posterior.assign_attrs(origin).to_netcdf(aside, group="posterior", engine="netcdf4")
+    write_text(folder / "site_profiles.tsv", as_text(run.site_profiles))
+    write_text(folder / "tree.nwk", run.tree + "\n")
+    write_text(folder / "selection.tsv", as_text(run.selection()))
+    write_text(folder / "sites.tsv", as_text(run.sites))
+    write_text(folder / "summary.json", json.dumps(run.summary, indent=2, allow_nan=False) + "\n")
