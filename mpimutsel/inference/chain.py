@@ -120,6 +120,12 @@ class Chain:
             self._move_profiles_and_mutation(self._key - _KEYS_PER_ROUND * (turn + 1))
         self._finish_sweep()
 
+    def set_strength(self, strength: float) -> None:
+        """Let the likelihood see ln psi and ln omega times this. At 0, every model is `mg`."""
+        for sharing in self._sharings().values():
+            sharing.mixture.strength = strength
+        self._finish_sweep()
+
     def sweep(self, number: int) -> None:
         key, balance, paths = self._key + number * _KEYS_PER_SWEEP, self.balance, self.workshop.paths
         virtual = (balance.virtual_per_length, balance.virtual_per_branch)
