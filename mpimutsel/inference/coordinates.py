@@ -19,7 +19,9 @@ class Coordinates:
     def __init__(self, start: Arrays, free: dict[str, Block]) -> None:
         self._start, self._free = start, free
         sizes = [len(start[name]) for name in free]
-        self._places = {name: slice(end - len(start[name]), end) for name, end in zip(free, np.cumsum(sizes), strict=True)}
+        self._places = {
+            name: slice(end - len(start[name]), end) for name, end in zip(free, np.cumsum(sizes), strict=True)
+        }
         self._low = np.repeat([block.low for block in free.values()], sizes)
         self._span = np.repeat([block.high - block.low for block in free.values()], sizes)
         self._saturation = np.repeat([block.saturation for block in free.values()], sizes)

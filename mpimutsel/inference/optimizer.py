@@ -191,8 +191,8 @@ class Optimizer:
             return f"Not converged after {passes}. Raise optimize.max_passes and run again to go on."
         if self.ending == Ending.STUCK:
             return (
-                f"Not converged: no step raises the likelihood, though its gradient promises {self.ascent.promise:.2g}, "
-                "which is above optimize.tolerance."
+                f"Not converged: no step raises the likelihood, though its gradient promises "
+                f"{self.ascent.promise:.2g}, which is above optimize.tolerance."
             )
         if self.unsettled:
             return f"Not converged: the profiles of {counted(self.unsettled, 'site')} were still moving."

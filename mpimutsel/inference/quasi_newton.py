@@ -1,6 +1,7 @@
 """L-BFGS that is told each value, instead of calling for it, so that it can be saved between any two."""
 
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Ascent:
 
     @classmethod
     def from_arrays(cls, state: Arrays) -> "Ascent":
-        parts = (np.array(state[f"ascent_{part.name}"]) for part in fields(cls))
+        parts: list[Any] = [np.array(state[f"ascent_{part.name}"]) for part in fields(cls)]
         return cls(*(part if part.ndim else part.item() for part in parts))
 
     def _retreat(self, step: np.ndarray, rise: float, gain: float, curvature: np.ndarray) -> None:
