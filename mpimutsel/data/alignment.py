@@ -13,9 +13,11 @@ from mpimutsel.data.genetic_code import CODONS
 from mpimutsel.data.letters import GAPS, LETTERS
 from mpimutsel.data.limits import check_size
 from mpimutsel.data.names import refuse_repeats
-from mpimutsel.data.nexus import is_nexus, parse_nexus
-from mpimutsel.data.phylip import HEADER, parse_phylip
+from mpimutsel.data.nexus import is_nexus
+from mpimutsel.data.nexus_alignment import parse_nexus
+from mpimutsel.data.phylip import HEADER, letters_of, parse_phylip
 from mpimutsel.data.text_file import about_file, library_errors, read_text
+from mpimutsel.data.tree_file import TREE_LINE
 from mpimutsel.data.wording import excerpt
 from mpimutsel.errors import InputError
 
@@ -85,7 +87,9 @@ def _parse(text: str) -> tuple[list[tuple[str, str]], bool]:
 def _parse_fasta(text: str, start: int) -> list[tuple[str, str]]:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    lines = (line.lstrip() for line in text[start:].split("\n"))
+    end = tree.start() if (tree := TREE_LINE.search(text, start)) else None
+    # Files that were joined keep their byte-order marks.
+    lines = (line.lstrip("\ufeff").lstrip() for line in text[start:end].split("\n"))
     records = SimpleFastaParser(line for line in lines if line and line[0] not in ";#")
     return [(title.strip(), "".join(sequence.split())) for title, sequence in records]
 
@@ -93,10 +97,12 @@ def _parse_fasta(text: str, start: int) -> list[tuple[str, str]]:
 def _parse_clustal(text: str) -> list[tuple[str, str]]:
     from Bio import AlignIO
 
-    # Biopython fails on conservation lines whose end was trimmed, and never returns from a heading alone.
-    text = re.sub(r"(?m)^[ \t*:.]+$", "", text).strip()
-    if "\n" not in text:
+    # Biopython needs the sequences unbroken and in one column, and fails on trimmed conservation lines.
+    body = re.sub(r"(?m)^[ \t*:.]+$", "", text.lstrip().partition("\n")[2]).strip()
+    if not body:
         return []
+    width = max(map(len, re.findall(r"(?m)^\S+", body)))
+    text = "CLUSTAL\n\n" + re.sub(r"(?m)^(\S+)(.*)", lambda row: f"{row[1]:<{width}} {letters_of(row[2])}", body)
     with library_errors("a Clustal alignment"):
         return [(row.id, str(row.seq)) for row in AlignIO.read(io.StringIO(text), "clustal")]
 
@@ -105,7 +111,7 @@ def _check_letters(titles: Sequence[str], sequences: Sequence[str]) -> None:
     for title, sequence in zip(titles, sequences, strict=True):
         if wrong := NOT_A_LETTER.search(sequence):
             residues = re.sub("[^A-Z]", "", sequence)
-            if len(re.findall("[EFILPQ]", residues)) > len(residues) / 10:
+            if len(re.sub("[ACGTUNX]", "", residues)) > len(residues) / 3:
                 raise InputError(f"{title} looks like amino acids. Codon models need the coding nucleotides.")
             raise InputError(
                 f"{title} has {wrong[0]!r} at column {wrong.start() + 1}, which is no nucleotide, IUPAC letter or gap."
@@ -127,15 +133,16 @@ def _check_frame(titles: Sequence[str], sequences: Sequence[str]) -> None:
     width = len(sequences[0])
     if width % 3 == 0:
         return
+    # A gap at either end of a sequence shifts nothing, so it is blamed last.
     breaks = [
-        (gap.start(), row, len(gap[0]))
+        (gap.start() == 0 or gap.end() == width, gap.start(), row, len(gap[0]))
         for row, sequence in enumerate(sequences)
         for gap in GAP_RUN.finditer(sequence)
         if len(gap[0]) % 3
     ]
     advice = "No gap breaks the frame, so look for a partial codon at either end."
     if breaks:
-        column, row, length = min(breaks)
+        _, column, row, length = min(breaks)
         advice = (
             f"The first gap that breaks the frame is in {titles[row]}, at column {column + 1} "
             f"(site {column // 3 + 1}), of length {length}. Align the sequences codon by codon."

@@ -5,8 +5,8 @@ from collections import Counter
 
 from mpimutsel.data.alignment import Alignment
 from mpimutsel.data.names import name_key, refuse_repeats
+from mpimutsel.data.newick import BRANCH_MARK
 from mpimutsel.data.tree import Tree
-from mpimutsel.data.tree_file import BRANCH_MARK
 from mpimutsel.data.user_tree import UserTree
 from mpimutsel.data.wording import counted, nearest, some_of
 from mpimutsel.errors import InputError
@@ -20,7 +20,7 @@ def match_tree(alignment: Alignment, whole: UserTree) -> tuple[Tree, UserTree, l
     by_key = _tips_by_name(whole)
     names = [_name_in_tree(title, by_key) for title in alignment.titles]
     numbers = [str(number + 1) for number in range(len(names))]
-    notes = []
+    notes = list(whole.notes)
     if not any(names) and len(all_tips) == len(names) and all(number in by_key for number in numbers):
         notes.append("The tree's tips are numbers: read as places in the alignment, as PAML does.")
         taxa, tips = alignment.titles, [by_key[number] for number in numbers]

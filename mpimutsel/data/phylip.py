@@ -13,7 +13,8 @@ from mpimutsel.data.limits import check_size
 from mpimutsel.data.wording import counted, excerpt
 from mpimutsel.errors import InputError
 
-HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,12})((?:[ \t]+[A-Za-z]{1,3})*)[ \t]*(?:\n|$)")
+HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,12})((?:[ \t]+[^\s\d(][^\n]*)?)[ \t]*(?:\n|$)")
+OPTIONS = re.compile(r"(?:\s+[A-Z]{1,3})*\s*")
 ONLY_LETTERS = re.compile(f"[{re.escape(LETTERS)}.]*", re.IGNORECASE)
 ENDS_IN_SEQUENCE = re.compile(r"[ACGTUN?.-]{9}$", re.IGNORECASE)
 
@@ -29,10 +30,13 @@ class Reading:
 
 def parse_phylip(text: str, header: re.Match[str]) -> list[tuple[str, str]]:
     taxa, width, options = int(header[1]), int(header[2]), header[3].upper()
+    if not OPTIONS.fullmatch(options):
+        options = ""  # A title.
     check_size(taxa, width // 3)
     if "P" in options:
         raise InputError("holds site patterns (PAML's option P). Give the alignment itself.")
-    lines = [line.rstrip() for line in text[header.end() :].split("\n") if line and not line.isspace()]
+    # PAML lets > start a name.
+    lines = [kept for line in text[header.end() :].split("\n") if (kept := line.removeprefix(">").rstrip())]
     if lines and lines[0].lstrip().startswith("("):
         raise InputError("this looks like a tree, not an alignment. Were the two files swapped?")
     if "G" in options:
@@ -52,7 +56,7 @@ def _without_gene_marks(lines: list[str]) -> list[str]:
     if not lines or not re.fullmatch(r"\s*G[\s\d]+", lines[0]):
         return lines
     start = 1
-    while len(lines[0].split()) == 2 and start < len(lines) and not _letters(lines[start]):
+    while len(lines[0].split()) == 2 and start < len(lines) and not letters_of(lines[start]):
         start += 1
     return lines[start:]
 
@@ -71,7 +75,7 @@ def _name_of_ten_columns(line: str) -> tuple[str, str]:
     return line[:10].strip(), line[10:]
 
 
-def _letters(line: str) -> str:
+def letters_of(line: str) -> str:
     """Without spaces, and without the running count that may end a line."""
     words = line.split()
     while words and words[-1].isdigit():
@@ -85,10 +89,10 @@ def _sequential(lines: list[str], taxa: int, width: int, split: Splitter) -> Rea
     while at < len(lines) and len(records) < taxa:
         name, rest = split(lines[at])
         at += 1
-        pieces = [_letters(rest)]
+        pieces = [letters_of(rest)]
         lacking = width - len(pieces[0])
         while lacking > 0 and at < len(lines):
-            piece = _letters(lines[at])
+            piece = letters_of(lines[at])
             if len(piece) > lacking and lacking < width:
                 break
             pieces.append(piece)
@@ -102,14 +106,14 @@ def _interleaved(lines: list[str], taxa: int, width: int, split: Splitter) -> Re
     """Also PAML's form, whose first block has names alone, and the one that repeats names in each block."""
     first_block = [split(line) for line in lines[:taxa]]
     names = [name for name, _ in first_block]
-    pieces = [[_letters(rest)] for _, rest in first_block]
+    pieces = [[letters_of(rest)] for _, rest in first_block]
     later = [line for line in lines[taxa:] if not line.strip().isdigit()]
     repeats_names = [split(line)[0] for line in later[:taxa]] == names
     at = 0
     lacking = width - len(pieces[0][0]) if pieces else 0
     while lacking > 0 and at < len(later):
         for row, line in zip(pieces, later[at : at + taxa], strict=False):
-            row.append(_letters(split(line)[1] if repeats_names else line))
+            row.append(letters_of(split(line)[1] if repeats_names else line))
         lacking -= len(pieces[0][-1])
         at += taxa
     return Reading([(name, "".join(row)) for name, row in zip(names, pieces, strict=True)], later[at:])
@@ -140,7 +144,9 @@ def _check_against_header(reading: Reading, taxa: int, width: int) -> None:
     if len(reading.records) < taxa:
         raise InputError(f"{promise}, but there are {len(reading.records)}. Is the file cut short?")
     # PAML lets notes follow the data, but a sequence must never be taken for one.
-    if reading.rest and HEADER.match(reading.rest[0]):
+    if not reading.rest or reading.rest[0].startswith("//"):
+        return
+    if HEADER.match(reading.rest[0]):
         raise InputError("holds more than one alignment. Give each a file of its own.")
-    if any(ENDS_IN_SEQUENCE.search(_letters(line)) for line in reading.rest[:2]):
+    if any(ENDS_IN_SEQUENCE.search(letters_of(line)) for line in reading.rest[:2]):
         raise InputError(f"{promise} of {width} nucleotides, but more follows: {excerpt(reading.rest[0])}.")

@@ -33,8 +33,7 @@ def library_errors(expected: str) -> Iterator[None]:
         raise
     except Exception as error:
         detail = " ".join(str(getattr(error, "message", error)).split())[:200].rstrip(".")
-        line = f" at line {number}" if (number := getattr(error, "line_num", 0) or 0) > 1 else ""
-        raise InputError(f"cannot be read as {expected}{line}: {detail or 'it ends too early'}.") from None
+        raise InputError(f"cannot be read as {expected}: {detail or 'it is damaged or cut short'}.") from None
 
 
 def read_text(path: Path) -> str:
@@ -49,7 +48,7 @@ def read_text(path: Path) -> str:
                     pieces.append(piece)
                     require_memory(sum(map(len, pieces)) * MEMORY_PER_CHARACTER, "reading it")
     except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text. Save it as plain text in UTF-8.") from None
+        raise InputError("this is not UTF-8 text. Save it as plain text in UTF-8, gzipped or not.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError("the gzip data are damaged or cut short.") from None
     except OSError as error:

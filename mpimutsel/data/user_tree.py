@@ -1,18 +1,12 @@
 """A tree with the user's rooting and labels, and its relation to the unrooted tree that is fitted."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from mpimutsel.data.quoting import quoted
 from mpimutsel.data.tree import Tree
-
-NEEDS_QUOTES = re.compile(r"""[\s()\[\]{}:;,='"\\]""")
-
-
-def quoted(label: str) -> str:
-    return "'" + label.replace("'", "''") + "'" if NEEDS_QUOTES.search(label) else label
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +17,8 @@ class UserTree:
     length: np.ndarray
     labels: tuple[str, ...]
     """For each node; empty where it has none."""
+    notes: tuple[str, ...] = ()
+    """Lines for the log, about the tree's file."""
 
     @classmethod
     def from_tree(cls, tree: Tree, taxa: Sequence[str]) -> "UserTree":

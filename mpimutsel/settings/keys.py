@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from mpimutsel.settings.schema import Settings
 from mpimutsel.settings.values import Section
@@ -17,4 +17,5 @@ def _walk(section: type[Section], prefix: str = "") -> Iterator[tuple[str, Any]]
 
 KEYS = dict(_walk(Settings))
 """The type of each key, sections included."""
+CHOICE_KEYS = {key for key, kind in KEYS.items() if get_origin(kind) is Literal}
 PATH_KEYS = {key for key, kind in KEYS.items() if Path in get_args(kind)}

@@ -78,6 +78,8 @@ def _problem(detail: Mapping[str, Any]) -> Problem:
 
 
 def _suggestion(key: str, settings: Settings | None) -> str:
+    if ":" in key or "=" in key:
+        return "Write 'key: value', with a space after the colon."
     usable = [known for known in KEYS if not (settings and unmet_condition(known, settings))]
     # A key at the wrong level, such as `chains`, is nearest to its namesake.
     namesakes = [known for known in usable if known.rpartition(".")[2] == key.rpartition(".")[2]]

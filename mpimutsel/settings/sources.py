@@ -10,7 +10,7 @@ import yaml
 from mpimutsel.data.text_file import about_file, read_text
 from mpimutsel.data.wording import excerpt
 from mpimutsel.errors import InputError
-from mpimutsel.settings.keys import PATH_KEYS
+from mpimutsel.settings.keys import CHOICE_KEYS, KEYS, PATH_KEYS
 
 NULLS = ("", "~", "null", "Null", "NULL")
 
@@ -54,14 +54,19 @@ def parse_assignment(assignment: str) -> tuple[str, Any]:
 def gather(file: Path | None, overrides: Mapping[str, Any]) -> dict[str, Any]:
     """What the user gave. An override of None is no override; YAML's null takes a key back to its default."""
     given = dict(_flatten(_read_file(file), Path(file).parent)) if file else {}
-    for key, value in overrides.items():
-        changes = dict(_flatten({key: value}, Path()))
-        for changed in changes:
-            # The penalty is one choice, so a new one replaces the old.
-            whole = "penalty" if changed.startswith("penalty.") else changed
-            given = {old: kept for old, kept in given.items() if not f"{old}.".startswith(f"{whole}.")}
-        given |= changes
-    return {key: value for key, value in given.items() if not _is_null(value)}
+    changes = list(_flatten(overrides, Path()))
+    if any(key.startswith("penalty.") for key, _ in changes):
+        # The penalty is one choice, so a new one replaces the file's.
+        given = _without(given, "penalty")
+    for key, value in changes:
+        given = _without(given, key) | {key: value}
+        given.pop(key.rpartition(".")[0], None)
+    # In {chains:2}, YAML sees one key without a value. It must stay, to be refused.
+    return {key: value for key, value in given.items() if key not in KEYS or not _is_null(value)}
+
+
+def _without(given: dict[str, Any], section: str) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if not f"{key}.".startswith(f"{section}.")}
 
 
 def _read_file(file: Path) -> Mapping[str, Any]:
@@ -90,4 +95,5 @@ def _flatten(mapping: Mapping[str, Any], folder: Path, prefix: str = "") -> Iter
         elif key in PATH_KEYS and isinstance(value, str | os.PathLike):
             yield key, Path(os.path.abspath(folder / os.path.expanduser(value)))
         elif value is not None:
-            yield "priors.preset" if key == "priors" else key, value
+            key = "priors.preset" if key == "priors" else key
+            yield key, value.lower() if key in CHOICE_KEYS and isinstance(value, str) else value

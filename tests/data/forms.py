@@ -103,6 +103,11 @@ def nexus_with_taxa_block(rows):
     return nexus(rows).replace(f"NTAX={len(rows)} ", "").replace("BEGIN DATA;", taxa)
 
 
+def hyphy_nexus(rows):
+    text = nexus_with_taxa_block(rows).partition("MATRIX")[0].replace("GAP=-", "NOLABELS")
+    return text + "MATRIX\n" + "\n".join(rows.values()) + ";\nEND;\nBEGIN HYPHY; m[0][1] := t; END;\n"
+
+
 def clustal(rows):
     body = blocks(rows, padded, padded).replace("\n\n", f"\n{padded('')}** *\n\n")
     return "CLUSTAL W (1.83) multiple sequence alignment\n\n\n" + body
@@ -120,6 +125,7 @@ FORMS = [
     nexus,
     interleaved_nexus,
     nexus_with_taxa_block,
+    hyphy_nexus,
     clustal,
 ]
 

@@ -66,6 +66,30 @@ def test_pamls_gene_marks_are_skipped(tmp_path, marks):
     assert rows_of(tmp_path, forms.relaxed_phylip(ROWS).replace("30\n", "30 G\n" + marks)) == ROWS
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        forms.nexus(ROWS) + "begin sets; charset one = 1 - 9 12-.\\3; taxset a = 1-3; charset both = one one; end;",
+        "[it's from (a) program]" + forms.nexus(ROWS).replace("#NEXUS", "#NEXUS [ntax=9; [nested]]"),
+        forms.nexus(ROWS).replace("FORMAT DATATYPE=DNA MISSING=N GAP=- ;", ""),
+        forms.nexus_with_taxa_block(ROWS).replace("taxlabels human", "taxlabels HUMAN"),
+        forms.nexus(ROWS).replace("' ", "'\N{NO-BREAK SPACE}"),
+        fasta(ROWS) + forms.TREE,
+        fasta(ROWS).replace(">", "\ufeff>"),
+        forms.header(ROWS) + fasta(ROWS),
+        forms.relaxed_phylip(ROWS).replace("30\n", "30 Beta globin\n") + "// end\nACGTACGTACGT",
+        "CLUSTAL\n" + "".join(f"{name}\t{row[:9]} {row[9:]} 30\n" for name, row in ROWS.items()),
+    ],
+)
+def test_what_other_programs_add_changes_nothing(tmp_path, text):
+    assert rows_of(tmp_path, text) == ROWS
+
+
+def test_nexus_chooses_its_own_symbols(tmp_path):
+    text = forms.nexus({"a": "ACG", "b": ".0:"}, "MATCHCHAR=:").replace("MISSING=N GAP=-", "MISSING=0 GAP=.")
+    assert rows_of(tmp_path, text) == {"a": "ACG", "b": "-?G"}
+
+
 def test_nexus_sets_become_iupac_letters(tmp_path):
     text = forms.nexus({"a": "ACG", "b": "RYG"}, matrix="a ACG\nb {A G}(CT)G\n")
     assert rows_of(tmp_path, text) == {"a": "ACG", "b": "RYG"}
@@ -95,6 +119,11 @@ def test_each_form_names_what_is_wrong(tmp_path, form):
         (">a b\nATG\n>a_b\nATG", ["1 and 2", "a_b"]),
         (fasta(ROWS | {"human": "ATG"}), ["human has 3", "mouse has 30"]),
         (">a\nAAA---CCCG\n>b\nAAAGGGC-CC", ["10 columns", "in b", "column 8", "site 3"]),
+        (">a\n-AACCCG\n>b\nAAAC-CC", ["in b", "column 5"]),
+        (forms.nexus(ROWS).replace("GGTTT", "GG%TT"), ["'%' is no nucleotide", "frog"]),
+        (forms.nexus(ROWS, "TRANSPOSE"), ["transposed"]),
+        (forms.nexus(ROWS).replace("NCHAR=30", ""), ["nchar"]),
+        (forms.interleaved_nexus(ROWS)[:-12], ["30 nucleotides", "frog"]),
         (">a\nAAAC\n>b\nAAAC", ["4 columns", "either end"]),
         (forms.TREE, ["tree"]),
         ("4 1\n" + forms.TREE, ["tree"]),

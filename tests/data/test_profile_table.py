@@ -4,6 +4,7 @@ from Bio.SeqUtils import seq3
 
 from mpimutsel.data.empirical_profiles import empirical_profiles
 from mpimutsel.data.genetic_code import AMINO_ACIDS
+from mpimutsel.data.omega_table import read_site_omega
 from mpimutsel.data.profile_table import read_profiles
 from tests.data.forms import assert_refused, saved
 
@@ -26,6 +27,9 @@ TABLES = {
     "rows out of order": table(PROFILES[[2, 0, 1]], sites="312"),
     "rounded sums": table(PROFILES * 1.02),
     "title and empty rows": "My scan\n\n" + table(delimiter=",").replace("\n", ",\r\n,,\r\n"),
+    "BayesCode's count for a header": "3\n" + table().partition("\n")[2],
+    "R's row names": table(PROFILES[[2, 0, 1]], sites="312").removeprefix("site\t"),
+    "a column for stops": table(np.c_[PROFILES * 0.8, [0.2] * 3], titles=AMINO_ACIDS + "*"),
     "no site column": "".join(line.partition("\t")[2] + "\n" for line in table().splitlines()),
 }
 
@@ -53,7 +57,7 @@ def test_components_may_have_names(tmp_path):
         (table().replace("W", "X"), ["No column was found for W."]),
         (table(PROFILES[:, [*range(20), 0]], titles=AMINO_ACIDS + "a"), ["more than one column for A"]),
         (table().replace(str(PROFILES[1, 2]), "NA"), ["line 3", "'NA' for D"]),
-        (table(np.log(PROFILES)), ["line 2", "from 0 to 1"]),
+        (table(np.log(PROFILES)), ["line 2", "from 0 up"]),
         (table(PROFILES * 100), ["line 2", "sums to 100"]),
         (table()[:-50], ["line 4", "header has 21"]),
         (table().splitlines()[0], ["no rows"]),
@@ -61,6 +65,11 @@ def test_components_may_have_names(tmp_path):
 )
 def test_refusals(tmp_path, text, words):
     assert_refused(words, read_profiles, saved(tmp_path, text), 3)
+
+
+def test_site_omegas_are_read_from_the_same_kinds_of_table(tmp_path):
+    assert read_site_omega(saved(tmp_path, "Site;Omega\n2;1,5\n1;0\n")).tolist() == [0, 1.5]
+    assert_refused(["line 3", "'-1'"], read_site_omega, saved(tmp_path, "omega\n1\n-1\n"))
 
 
 @pytest.mark.parametrize("size", [20, 40, 60])

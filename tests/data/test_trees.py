@@ -1,3 +1,4 @@
+import re
 import sys
 
 import dendropy
@@ -6,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mpimutsel.data.quoting import quoted
 from mpimutsel.data.reading import read_tree_alone
-from mpimutsel.data.user_tree import quoted
-from tests.data.forms import ROWS, SEEDED, TREE, assert_refused, assert_same, dataset_of, saved
+from tests.data.forms import ROWS, SEEDED, TREE, assert_refused, assert_same, dataset_of, fasta, saved
 
 NUMBERED = "(1:0.1,2:0.2,(3:0.3,4:0.4):0.5);"
+OTHER = "(human,frog,(chicken_01,mouse));"
 TRANSLATE = "translate 1 human, 2 'mouse', 3 chicken_01, 4 frog;"
 
 
@@ -33,6 +35,9 @@ def trees(draw):
 
 
 def distances(text, names):
+    # DendroPy takes a quoted punctuation mark for the mark itself.
+    text = re.sub(r"'(?:[^']|'')*'", lambda label: "'_" + label[0][1:], text)
+    names = [name if quoted(name) == name else "_" + name for name in names]
     taxa = dendropy.TaxonNamespace(is_case_sensitive=True)
     tree = dendropy.Tree.get(data=text, schema="newick", taxon_namespace=taxa, case_sensitive_taxon_labels=True)
     matrix = tree.phylogenetic_distance_matrix()
@@ -77,10 +82,21 @@ def test_pruning_and_unrooting_keep_the_distances(tmp_path, tree, data):
         "((human:0.1,mouse:0.2,((chicken_01:0.3,frog:0.4):0.25):0.25):9);",
         f"#nexus\nbegin trees;\n{TRANSLATE}\ntree STATE_0 [&lnP=-1] = [&R] {NUMBERED.replace('1:', '1{Test}:')}\nend;",
         f"#NEXUS\nbegin taxa; dimensions ntax=4; taxlabels {' '.join(ROWS)}; end; begin trees; tree t={NUMBERED} end;",
+        TREE.replace(":0.3", "[&rate=[1,2],set={1,2}]:0.3").replace(";", ":NA;"),
+        f"#NEXUS\n[\ntree old = (a,b\n]\nbegin trees; utree a = {TREE} tree b = {TREE} endblock;",
+        f"2\n{TREE.replace('human', 'human #1')} /* one */\n{TREE.replace('frog', 'frog #1')}",
+        fasta(ROWS) + TREE,
     ],
 )
 def test_dialects_give_the_same_data(tmp_path, text):
     assert_same(dataset_of(tmp_path, tree=text), dataset_of(tmp_path))
+
+
+def test_pamls_count_of_trees_says_where_its_notes_start(tmp_path):
+    dataset = dataset_of(tmp_path, tree=f" 4 1\n{TREE}\n// end of file\n{OTHER}\n((a,b;")
+    assert dataset.newick(dataset.tree.length) == TREE
+    assert "passed over the rest" in dataset.notes[0]
+    assert_refused(["2 trees"], dataset_of, tmp_path, tree=f" 4 2\n{TREE}\n{OTHER}")
 
 
 def test_a_two_way_root_is_one_branch_shared_as_the_user_shared_it(tmp_path):
@@ -98,6 +114,7 @@ def test_a_root_without_lengths_is_put_halfway(tmp_path):
     ("text", "words"),
     [
         (TREE.replace(":0.2", ""), ["no length", "mouse"]),
+        (TREE.replace("0.2", ""), ["no length", "mouse"]),
         (TREE.replace("0.5", "-0.5"), ["negative", "ancestor of chicken_01 and frog"]),
     ],
 )
@@ -118,20 +135,25 @@ def test_a_ladder_of_20000_tips(tmp_path, form):
     [
         (TREE[:-9], ["gene.tre", "cut short"]),
         (TREE.replace(";", ");"), ["never opened"]),
-        (TREE * 3, ["3 trees"]),
-        (f"#NEXUS\nbegin trees;\ntree a = {TREE}\ntree b = {TREE}\nend;", ["2 trees"]),
+        (TREE * 2 + OTHER, ["3 trees"]),
+        (f"#NEXUS\nbegin trees;\ntree a = {TREE}\ntree b = {OTHER}\nend;", ["2 trees"]),
         ("#NEXUS\nbegin taxa; dimensions ntax=2; taxlabels a", ["no tree"]),
         ("#NEXUS\nbegin taxa; dimensions ntax=2; taxlabels a [b", ["never closed"]),
         ("#NEXUS\nbegin trees; link trees = x; end;", ["no tree"]),
         (TREE.replace("frog", "human"), ["tips 1 and 4", "human"]),
-        (TREE.replace("0.1", "0,1").replace("0.2", "0,2").replace("0.3", "0,1"), ["both named 1"]),
+        (TREE.replace("0.1", "0,1").replace("0.2", "0,2").replace("0.3", "0,1"), ["0,1", "decimal commas"]),
+        (TREE.replace("0.5", "0.5:95"), ["second ':'"]),
+        (TREE.replace("mouse", "'mouse' rat"), ["missing comma"]),
+        (TREE + TREE.replace("0.1", "9"), ["2 trees"]),
+        ("(" + "a," * 100_000 + "b);", ["100,001 taxa"]),
         (TREE.replace(",", ",,", 1), ["tip 2 has no name"]),
         (TREE.replace("0.3", "long"), ["long"]),
         (TREE.replace("0.3", "inf"), ["infinite"]),
         ("(human);", ["2 tips"]),
         (">human (a primate)\nATG", ["alignment"]),
-        ("human mouse", ["no Newick"]),
+        ("human mouse", ["no tree", "Newick"]),
     ],
+    ids=lambda value: value[:40] if isinstance(value, str) else "",
 )
 def test_refusals(tmp_path, text, words):
     assert_refused(words, dataset_of, tmp_path, tree=text)

@@ -116,6 +116,10 @@ def test_numbers_and_codes_as_people_write_them():
     assert (settings.mcmc.max_draws, settings.seed, settings.genetic_code) == (10_000, 10, 2)
 
 
+def test_choices_may_have_any_letter_case():
+    assert load("method=MCMC omega=Gene priors=PhyloBayes") == load("omega=gene priors=phylobayes")
+
+
 def test_all_problems_are_reported_at_once(tmp_path):
     text = "seed: -1\nchains: 2\npenalty: none\ntime_limit: soon\nfixed: {rho: [1, 2], phi: [1, 1, 0, 1]}\ntree: t"
     expected = ["alignment", "chains", "fixed.phi", "fixed.rho", "output", "penalty", "seed", "time_limit"]
@@ -130,6 +134,7 @@ def test_a_misspelt_model_causes_no_other_complaints():
     ("assignments", "words"),
     [
         ("mcmc.chain=2", ["mcmc.chain: unknown", "mcmc.chains"]),
+        ("mcmc={chains:2}", ["mcmc.chains:2", "space after the colon"]),
         ("min_ess=2", ["mcmc.min_ess"]),
         ("model=mutseldp", ["nearest is mutsel-dp"]),
         ("model=mutsel-dp+omega-gene omega=site", ["omega: is site"]),
@@ -189,8 +194,8 @@ def test_methods_fit_their_models():
             yield name
 
     assert set(MODELS) - set(fitted_by("mcmc")) == {"mutsel-sites"}
-    for method in ("optimize", "anneal"):
-        assert set(MODELS) - set(fitted_by(method)) == {"mg-nsdp", "mutsel-dp", "mutsel-rigid", "mutsel-flexible"}
+    assert set(MODELS) - set(fitted_by("optimize")) == {"mg-nsdp", "mutsel-dp", "mutsel-rigid", "mutsel-flexible"}
+    assert set(fitted_by("anneal")) == {"mg", "mg-ns", "mutsel", "mutsel-sites"}
 
 
 def test_each_command_names_the_keys_it_lacks():
