@@ -25,6 +25,7 @@ def report(
     from mpimutsel.results.report import write_report, write_side_by_side, write_site_figure
     from mpimutsel.results.run import open_run
     from mpimutsel.results.write import write_data_files
+    from mpimutsel.store.checkpoint import read_checkpoint
     from mpimutsel.store.files import make_folder
     from mpimutsel.store.folder import require_vacant
 
@@ -37,7 +38,8 @@ def report(
     others = {name: open_run(name, run.settings.results.bin_width) for name in names[1:]}
     site_tables = {site: run.selection(site) for site in sites}
     folder = Path(output or (_SIDE_BY_SIDE if others else names[0]))
-    if others or folder.resolve() != Path(names[0]).resolve():
+    is_own_folder = not others and folder.resolve() == Path(names[0]).resolve()
+    if not is_own_folder:
         require_vacant(folder)
         make_folder(folder)
     if others:
@@ -45,7 +47,11 @@ def report(
     write_data_files(run, folder)
     for site, table in site_tables.items():
         write_site_figure(site, table, folder)
-    return write_report(run, folder)
+    page = write_report(run, folder)
+    if is_own_folder and not run.checkpoint.finished and read_checkpoint(folder).finished:
+        # The run has ended meanwhile, and these provisional results may have replaced its final ones.
+        return report(folder, bin_width=bin_width, sites=sites)
+    return page
 
 
 def add_arguments(parser: ArgumentParser) -> None:

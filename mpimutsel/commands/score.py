@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def score(folder: Path | str, sequence: Path | str) -> "pd.DataFrame":
     """S of every point mutation of a taxon of the run's alignment, or of the one coding sequence in a file.
 
-    A sequence of the alignment's length is taken as aligned; any other is aligned to the consensus.
+    A sequence with gaps that has the alignment's length is taken as aligned; any other is aligned to the consensus.
     """
     from mpimutsel.results.run import open_run
 

@@ -32,8 +32,8 @@ def design_from_run(folder: Path | str, settings: Settings) -> Design:
     sites = _first_sites(settings, {"the run": run.data.sites})
     samples = evenly_spaced(sample_count(run.fit), settings.simulate.replicates)
     truths = [sampled_state(run.fit, sample).at_sites(slice(sites)) for sample in samples]
-    data = run.data
-    return Design(run.settings.full_model_name, data.code, data.tree, data.taxa, data.tree_to_write(), truths)
+    data, model, bin_width = run.data, run.settings.full_model_name, run.settings.results.bin_width
+    return Design(model, data.code, data.tree, data.taxa, data.tree_to_write(), truths, bin_width)
 
 
 def design_from_values(settings: Settings) -> Design:
@@ -65,7 +65,8 @@ def design_from_values(settings: Settings) -> Design:
     require_memory(sites * (len(taxa) + _BYTES_PER_SITE), "Simulating one alignment")
     log_profiles = np.resize(np.log(profiles), (sites, len(AMINO_ACIDS)))
     truth = Parameters(np.array(fixed.rho), np.array(fixed.phi), lengths, log_profiles, np.resize(omega, sites))
-    return Design(settings.full_model_name, genetic_code(settings.genetic_code), tree, taxa, user_tree, [truth])
+    code = genetic_code(settings.genetic_code)
+    return Design(settings.full_model_name, code, tree, taxa, user_tree, [truth], settings.results.bin_width)
 
 
 def _first_sites(settings: Settings, sizes: dict[str, int]) -> int:

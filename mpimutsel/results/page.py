@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from mpimutsel.results.figures.canvas import WIDTH, Plot
+from mpimutsel.results.predictive import stated_p_value
 from mpimutsel.results.tables import as_text
 from mpimutsel.store.files import make_folder, replacing, write_text
 
@@ -41,6 +42,7 @@ def write_page(folder: Path, template: str, **content: Any) -> Path:
         lstrip_blocks=True,
     )
     templates.filters["number"] = _number
+    templates.filters["stated_p_value"] = stated_p_value
     write_text(folder / template, templates.get_template(template).render(content))
     return folder / template
 

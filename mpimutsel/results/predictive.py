@@ -1,5 +1,6 @@
 """Predictive checks: do alignments simulated from the fit look like the real one?"""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,12 @@ class PredictiveChecks(NamedTuple):
 def _p_value(predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """The share of replicates above what was observed. Counts often tie, and a tie counts half."""
     return np.asarray((np.sign(predicted - observed).mean(axis=0) + 1) / 2)
+
+
+def stated_p_value(p: float, replicates: int) -> str:
+    """With its sign of relation: so many replicates cannot show that p is 0 or 1."""
+    least = math.ceil(1000 / replicates) / 1000
+    return f"< {least:.3f}" if p < least else f"> {1 - least:.3f}" if p > 1 - least else f"= {p:.3f}"
 
 
 def _distinct(amino_acid_bits: np.ndarray) -> np.ndarray:

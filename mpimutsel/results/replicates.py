@@ -14,8 +14,9 @@ from mpimutsel.data.genetic_code import AMINO_ACIDS, GeneticCode
 from mpimutsel.data.tree import Tree
 from mpimutsel.data.user_tree import UserTree
 from mpimutsel.process.parameters import Parameters
-from mpimutsel.process.simulation import simulate_replicate
-from mpimutsel.results.flux import GREATEST_S, equilibrium_flux
+from mpimutsel.process.simulation import Replicate, simulate_replicate
+from mpimutsel.results.flux import equilibrium_flux
+from mpimutsel.results.selection import state_table
 from mpimutsel.results.sites import profile_table, site_index
 from mpimutsel.results.tables import as_text
 from mpimutsel.store.files import replacing, write_text
@@ -30,6 +31,7 @@ class Design(NamedTuple):
     user_tree: UserTree
     truths: Sequence[Parameters]
     """Replicates take these in turn."""
+    bin_width: float
 
 
 def write_replicates(design: Design, replicates: int, seed: int, folder: Path) -> list[Path]:
@@ -39,18 +41,19 @@ def write_replicates(design: Design, replicates: int, seed: int, folder: Path) -
         truth = design.truths[index % len(design.truths)]
         replicate = simulate_replicate(design.code, design.tree, truth, seed, index)
         origin = {"model": design.model, "genetic_code": design.code.number, "seed": seed, "version": VERSION}
-        _write_truth(design, truth, replicate.site_nonsynonymous, origin, stem)
+        _write_truth(design, truth, replicate, origin, stem)
         with replacing(stem.with_suffix(".fasta")) as aside:
             write_fasta(aside, design.taxa, replicate.codons)
     return [stem.with_suffix(".fasta") for stem in stems]
 
 
-def _write_truth(
-    design: Design, truth: Parameters, nonsynonymous: np.ndarray, origin: dict[str, Any], stem: Path
-) -> None:
+def _write_truth(design: Design, truth: Parameters, replicate: Replicate, origin: dict[str, Any], stem: Path) -> None:
     """Under the names, and in the layouts, that a run gives its estimates."""
     sites = len(truth.site_omega)
-    flux = equilibrium_flux(design.code, [truth], np.zeros((sites, len(AMINO_ACIDS)), bool), GREATEST_S)
+    seen = np.zeros((sites, len(AMINO_ACIDS)), bool)
+    np.put_along_axis(seen, design.code.amino_acid[replicate.codons], True, axis=1)
+    flux = equilibrium_flux(design.code, [truth], seen, design.bin_width)
+    write_text(stem.with_suffix(".truth.selection.tsv"), as_text(state_table(flux, design.bin_width)))
     values = {"tree_length": truth.branch_length.sum(), **by_monitored_name({"rho": truth.rho, "phi": truth.phi})}
     values["site_entropy"] = flux.site_entropy.mean()
     if np.ptp(truth.site_omega) == 0:
@@ -64,7 +67,7 @@ def _write_truth(
     columns = {
         "entropy": flux.site_entropy[0],
         "omega_0": flux.site_omega_0[0],
-        "nonsynonymous_substitutions": nonsynonymous,
+        "nonsynonymous_substitutions": replicate.site_nonsynonymous,
         "omega": truth.site_omega,
     }
     write_text(stem.with_suffix(".truth.sites.tsv"), as_text(pd.DataFrame(columns, site_index(sites))))

@@ -53,7 +53,7 @@ def write_report(run: Run, folder: Path) -> Path:
         settings_text=yaml.safe_dump(run.summary["settings"], sort_keys=False, allow_unicode=True),
         statistics=STATISTICS,
         few_limit=FEW_SUBSTITUTIONS,
-        few_sites=_ranges(sites.index[sites["few_substitutions"]].to_numpy()) if is_sampled(run.fit) else None,
+        few_sites=_ranges(sites.index[sites["few_substitutions"]].to_numpy()),
         adaptive_limit=ADAPTIVE_PROBABILITY,
         adaptive_sites=_ranges(sites.index[adaptive_sites(sites)].to_numpy()) if "omega" in sites else None,
     )

@@ -39,14 +39,20 @@ def _distributions(flux: Flux) -> dict[str, np.ndarray]:
     return distributions
 
 
+def state_table(flux: Flux, bin_width: float) -> pd.DataFrame:
+    """The distributions of one state."""
+    columns = {name: values[0] for name, values in _distributions(flux).items()}
+    return pd.DataFrame(columns, pd.Index(bin_centres(bin_width), name="s"))
+
+
 def selection_table(fit: Fit, plug_in: Flux, sampled: Flux, bin_width: float) -> pd.DataFrame:
     """The plug-in distributions and, for a posterior, their means over draws with bands."""
-    columns = {name: values[0] for name, values in _distributions(plug_in).items()}
+    columns: dict[str, np.ndarray] = {}
     if is_sampled(fit):
         for name, draws in _distributions(sampled).items():
             defined = draws[~np.isnan(draws[:, 0])] if not np.isnan(draws).all() else draws
             columns |= with_interval(fit, f"posterior_{name}", defined.mean(axis=0), defined)
-    return pd.DataFrame(columns, pd.Index(bin_centres(bin_width), name="s"))
+    return state_table(plug_in, bin_width).assign(**columns)
 
 
 def selection_shares(selection: pd.DataFrame) -> pd.DataFrame:

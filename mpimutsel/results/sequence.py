@@ -53,26 +53,26 @@ def _placed(site: np.ndarray, codon: np.ndarray, has_residue: np.ndarray) -> Pla
 
 
 def _read_sequence(data: Dataset, path: Path) -> PlacedSequence:
-    """A sequence of the alignment's length is taken as aligned. Any other is aligned here."""
+    """A sequence with gaps that has the alignment's length is taken as aligned. Any other is aligned here."""
     alignment = read_alignment(path)
     with about_file(path):
         if len(alignment.titles) > 1:
             raise InputError(f"holds {len(alignment.titles)} sequences. Give a file with one.")
         codon = read_codons(alignment.letters, alignment.titles, data.code, "missing")[0][:, 0]
         has_residue, counts = is_residue(alignment.letters[0]), amino_acid_counts(data)
-        site = np.arange(data.sites)
-        if len(codon) != data.sites:
-            codon, has_residue = codon[has_residue], has_residue[has_residue]
-            site = _align(np.append(data.code.amino_acid, -1).take(codon, mode="clip"), counts)
-        sequence = _placed(site, codon, has_residue)
-        matches = np.count_nonzero(counts[sequence.site, data.code.amino_acid[sequence.codon]])
-        identity = matches / min(np.count_nonzero(codon < MISSING), np.count_nonzero(counts.any(axis=1)))
+        placings = [_placed(np.arange(data.sites), codon, has_residue)] if len(codon) == data.sites else []
+        # Without gaps, the lengths may agree by chance.
+        if has_residue.all() or not placings:
+            site = _align(np.append(data.code.amino_acid, -1).take(codon[has_residue], mode="clip"), counts)
+            placings.append(_placed(site, codon[has_residue], has_residue[has_residue]))
+        matches = [np.count_nonzero(counts[x.site, data.code.amino_acid[x.codon]]) for x in placings]
+        identity = max(matches) / min(np.count_nonzero(codon < MISSING), np.count_nonzero(counts.any(axis=1)))
         if identity < _LEAST_IDENTITY:
             raise InputError(
                 f"only {identity:.0%} of its amino acids occur at their sites in the run's alignment. "
                 "Is it the same gene, and in frame?"
             )
-        return sequence
+        return placings[np.argmax(matches)]
 
 
 def _align(amino_acids: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from mpimutsel.data.genetic_code import AMINO_ACIDS
 from mpimutsel.fit import OMEGA_THRESHOLDS, Fit
 from mpimutsel.results.draws import is_sampled, pooled, with_interval
 from mpimutsel.results.flux import Flux
-from mpimutsel.results.observed import amino_acid_counts
+from mpimutsel.results.observed import amino_acid_counts, fewest_replacements
 
 FEW_SUBSTITUTIONS = 3
 """A site with fewer nonsynonymous substitutions than this is marked. It is a rule of thumb."""
@@ -36,7 +36,9 @@ def site_table(data: Dataset, fit: Fit, sampled: Flux) -> pd.DataFrame:
     if is_sampled(fit):
         count, draws = fit.mean["site_nonsynonymous"].mean(axis=0), pooled(fit.sample["site_nonsynonymous"])
         columns |= with_interval(fit, "nonsynonymous_substitutions", count, draws)
-        columns["few_substitutions"] = count < FEW_SUBSTITUTIONS
+    else:
+        columns["nonsynonymous_substitutions"] = count = fewest_replacements(data)
+    columns["few_substitutions"] = count < FEW_SUBSTITUTIONS
     if "site_omega_above" in fit.mean:
         omega, above = pooled(fit.sample["site_omega"]), fit.mean["site_omega_above"].mean(axis=0)
         columns |= with_interval(fit, "omega", np.median(omega, axis=0), omega)

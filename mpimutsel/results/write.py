@@ -1,7 +1,10 @@
 """Writing a run's results to its folder."""
 
+import gc
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from mpimutsel.errors import MpimutselError
@@ -13,6 +16,17 @@ from mpimutsel.store.files import replacing, write_text
 _log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _sparing_old_objects() -> Iterator[None]:
+    """Figures make so many objects that the collector would go through all the loaded libraries several times."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+
+
+@_sparing_old_objects()
 def write_results(checkpoint: Checkpoint, folder: Path) -> None:
     """The data files, then the report. A run whose report fails has still finished, so that is only a warning."""
     run = Run(checkpoint)

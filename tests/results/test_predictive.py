@@ -1,9 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
 from mpimutsel.data.dataset import MISSING
 from mpimutsel.data.genetic_code import CODONS
-from mpimutsel.results.observed import amino_acid_counts, third_position_frequencies
+from mpimutsel.data.tree import Tree
+from mpimutsel.results.observed import amino_acid_counts, fewest_replacements, third_position_frequencies
 from mpimutsel.results.predictive import predictive_checks
 from tests import plain
 from tests.results import made_up
@@ -59,3 +62,17 @@ def test_ambiguous_codons_count_where_they_leave_no_doubt():
     data = plain.dataset(data.tree, [[65, 66, MISSING, CODONS.index("TGG")]], [alanine, either])
     assert list(np.flatnonzero(amino_acid_counts(data)[0])) == [0, 18]
     assert list(third_position_frequencies(data)) == [0, 0.5, 0.5, 0]
+
+
+def test_parsimony_equals_the_best_of_all_ancestral_states():
+    tree = Tree(np.array([-1, 0, 1, 1, 1, 0, 5, 5, 0]), np.ones(9), np.array([2, 3, 4, 6, 7, 8]))
+    choices = [CODONS.index(codon) for codon in ("GCA", "GCC", "TGG", "ATG")] + [MISSING]
+    data = plain.dataset(tree, np.random.default_rng(1).choice(choices, (60, 6)))
+
+    def changes(codons, ancestors):
+        state = dict(zip((0, 1, 5), ancestors, strict=True))
+        state |= {n: data.code.amino_acid[x] for n, x in zip(tree.taxon_node, codons, strict=True) if x != MISSING}
+        return sum(state[node] != state[tree.parent[node]] for node in state if node)
+
+    expected = [min(changes(row, x) for x in product((0, 10, 18), repeat=3)) for row in data.codons]
+    assert list(fewest_replacements(data)) == expected and max(expected) > 2

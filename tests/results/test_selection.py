@@ -51,8 +51,9 @@ def run(request):
     return Run(made_up.checkpoint(data, fit, results={"bin_width": width}))
 
 
-@pytest.mark.parametrize("site", [None, 2])
-def test_distributions_equal_a_plain_calculation(run, site):
+@pytest.mark.parametrize("one_site", [False, True])
+def test_distributions_equal_a_plain_calculation(run, one_site):
+    site = int(run.sites["amino_acids"].idxmax()) if one_site else None
     fit, table, options = run.fit, run.selection(site), (run.settings.results.bin_width, site and [site - 1])
     rho, phi = (fit.trace[name].mean(axis=(0, 1)) for name in ("rho", "phi"))
     log_profiles, omega = np.log(fit.mean["site_profile"].mean(axis=0)), np.median(fit.sample["site_omega"], (0, 1))

@@ -29,7 +29,7 @@ def along_gene(run: Run) -> Plot | None:
         if f"{name}_lower" in table:
             lower, upper = (np.repeat(table[f"{name}_{end}"].to_numpy(), 2) for end in ("lower", "upper"))
             axes.fill_between(edges, lower, upper, color=PALE_BLUE, linewidth=0)
-        marked = adaptive_sites(run.sites) if name == "omega" else run.sites.get("few_substitutions", has_data & False)
+        marked = adaptive_sites(run.sites) if name == "omega" else run.sites["few_substitutions"]
         for chosen, colour in ((~marked, BLUE), (marked, VERMILION if name == "omega" else GREY)):
             axes.plot(site[chosen], table[name][chosen], "o", color=colour, ms=dot, mew=0, clip_on=False, zorder=3)
         axes.set_xlim(0, len(site) + 1)

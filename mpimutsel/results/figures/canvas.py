@@ -1,5 +1,6 @@
 """The figures' common look, and the grid that they are drawn on."""
 
+import string
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,10 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
+
+from mpimutsel.results.figures.font import font_families
 
 WIDTH = 7.2
 """Inches: two columns of a journal."""
@@ -19,6 +23,7 @@ PALE_BLUE, GREY, PALE_GREY = "#b3d5e8", "#666666", "#cccccc"
 
 _STYLE: dict[Any, Any] = {
     "font.size": 7.5,
+    "font.sans-serif": ["DejaVu Sans"],
     "axes.titlesize": 7.5,
     "axes.titlelocation": "left",
     "axes.titley": 1.0,
@@ -27,7 +32,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "lines.linewidth": 0.9,
     "lines.markersize": 3,
     "legend.frameon": False,
@@ -58,6 +63,7 @@ def house_style() -> Iterator[None]:
     defaults: dict[Any, Any] = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
     with mpl.rc_context(defaults | _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        mpl.rcParams["font.family"] = font_families()
         yield
 
 
@@ -71,7 +77,7 @@ class Grid:
     ) -> None:
         """`height` is that of a panel's axes, and `below` the room under each row but the last, in inches."""
         self._columns, self._height, self._pitch = columns, height, self._ABOVE + height + below
-        self._top = 0.25 * legend
+        self._top, self._has_letters = 0.25 * legend, 1 < rows * columns <= len(string.ascii_lowercase)
         self.figure = Figure((width, self._top + rows * self._pitch - below + 0.42))
 
     def panel(self, place: int, title: str = "", x: str = "", y: str = "") -> Axes:
@@ -83,19 +89,21 @@ class Grid:
         axes = self.figure.add_axes(
             ((column * cell + self._LEFT) / width, bottom / height, own_width / width, self._height / height)
         )
-        axes.set_title(title)
+        axes.set_title(f"({string.ascii_lowercase[place]}) {title}" if self._has_letters else title)
         axes.set_xlabel(x)
         axes.set_ylabel(y)
         axes.xaxis.set_label_coords(0.5, -0.23 / self._height)
         axes.yaxis.set_label_coords(-0.42 / own_width, 0.5)
         axes.xaxis.set_major_locator(MaxNLocator(max(3, int(own_width * 1.6)), steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_locator(MaxNLocator(max(3, int(self._height * 2.5)), steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(max(4, int(self._height * 2.5)), steps=[1, 2, 5, 10]))
         return axes
 
     def legend(self, axes: Axes) -> None:
         """The labelled artists of one panel, in a row above all."""
         handles, labels = axes.get_legend_handles_labels()
-        self.figure.legend(handles, labels, loc="upper center", ncols=min(len(labels), 6), borderaxespad=0.2)
+        legend = self.figure.legend(handles, labels, loc="upper center", ncols=min(len(labels), 7), borderaxespad=0.2)
+        for line in legend.get_lines():
+            line.set(linewidth=1.2, alpha=1)
 
 
 def draw_diagonal(axes: Axes, top: float) -> None:

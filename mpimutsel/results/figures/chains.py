@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mpimutsel.convergence import by_monitored_name, is_constant
 from mpimutsel.results.draws import evenly_spaced
-from mpimutsel.results.figures.canvas import Grid, Plot, draw_diagonal
+from mpimutsel.results.figures.canvas import COLOURS, Grid, Plot, draw_diagonal
 from mpimutsel.results.run import Run
 
 _MOST_DRAWS_SHOWN = 300
@@ -32,7 +32,7 @@ def traces(run: Run) -> Plot | None:
         axes.set_xlim(0, draws)
         if not is_lowest:
             axes.set_xticks([])
-    if chains <= 6:
+    if chains <= len(COLOURS):
         grid.legend(axes)
     index = pd.MultiIndex.from_product([range(1, chains + 1), shown + 1], names=["chain", "draw"])
     return Plot([grid.figure], pd.DataFrame({name: values[:, shown].ravel() for name, values in named.items()}, index))
@@ -65,7 +65,8 @@ def history(run: Run) -> Plot | None:
     table.index = pd.RangeIndex(1, len(table) + 1, name="step")
     grid = Grid(table.shape[1], 1, 1.0, below=0.2)
     for place, name in enumerate(table):
-        axes = grid.panel(place, name, x="Step" if name == table.columns[-1] else "")
+        title = name.replace("log_", "log-").replace("_", " ")
+        axes = grid.panel(place, title, x="Step" if name == table.columns[-1] else "")
         axes.plot(table.index, table[name])
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return Plot([grid.figure], table)

@@ -3,10 +3,14 @@
 import numpy as np
 
 from mpimutsel.results.figures.canvas import PALE_BLUE, VERMILION, Grid, Plot
-from mpimutsel.results.predictive import STATISTICS
+from mpimutsel.results.predictive import STATISTICS, stated_p_value
 from mpimutsel.results.run import Run
 
 _BINS = 40
+_AXIS_LABELS = STATISTICS | {
+    "nonsynonymous_mean": "Nonsynonymous: mean",
+    "nonsynonymous_variance": "Nonsynonymous: variance",
+}
 
 
 def checks(run: Run) -> Plot:
@@ -14,9 +18,8 @@ def checks(run: Run) -> Plot:
     grid = Grid(1, len(statistics), 1.4, width=2.4 * len(statistics) + 0.6 * (len(statistics) == 1), legend=True)
     for place, name in enumerate(statistics.index):
         observed, predicted = replicates[f"observed_{name}"], replicates[f"predicted_{name}"]
-        axes = grid.panel(
-            place, f"p = {statistics['p_value'][name]:.3f}", STATISTICS[name], "" if place else "Replicates"
-        )
+        title = f"p {stated_p_value(statistics['p_value'][name], len(replicates))}"
+        axes = grid.panel(place, title, _AXIS_LABELS[name], "" if place else "Replicates")
         edges = _bin_edges(np.append(observed, predicted))
         axes.stairs(np.histogram(predicted, edges)[0], edges, fill=True, color=PALE_BLUE, label="Simulated")
         if observed.nunique() == 1:

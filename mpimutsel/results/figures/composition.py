@@ -1,5 +1,6 @@
 """The mutation bias against the nucleotides at third positions."""
 
+import numpy as np
 import pandas as pd
 
 from mpimutsel.data.genetic_code import NUCLEOTIDES
@@ -18,10 +19,10 @@ def composition(run: Run) -> Plot:
     if "lower" in table:
         axes.vlines(observed, table["lower"], table["upper"], color=BLUE)
     axes.plot(observed, table["estimate"], "o")
-    # Labels take turns on either side, since two nucleotides often lie close together.
-    for rank, (nucleotide, row) in enumerate(table.sort_values("third_position").iterrows()):
-        point = (row["third_position"], row["estimate"])
-        axes.annotate(
-            nucleotide, point, (6 if rank % 2 else -6, 0), textcoords="offset points", ha="center", va="center"
-        )
+    points = table[["third_position", "estimate"]].to_numpy()
+    for nucleotide, point in zip(NUCLEOTIDES, points, strict=True):
+        # Two nucleotides often lie close together, so each label faces away from the nearest other point.
+        nearest = points[np.argsort(np.hypot(*(points - point).T))[1]]
+        side = 6 if tuple(point) > tuple(nearest) else -6
+        axes.annotate(nucleotide, point, (side, 0), textcoords="offset points", ha="center", va="center")
     return Plot([grid.figure], table)

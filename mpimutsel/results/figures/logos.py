@@ -25,9 +25,7 @@ _TRACK_INCHES, _LABEL_SITES = 0.5, 2.5
 
 
 def run_logos(run: Run) -> Plot:
-    return logos(
-        {"Observed": run.observed_frequencies, "Inferred": run.site_profiles}, run.sites.get("few_substitutions")
-    )
+    return logos({"Observed": run.observed_frequencies, "Inferred": run.site_profiles}, run.sites["few_substitutions"])
 
 
 def logos(tracks: dict[str, pd.DataFrame], marked: pd.Series | None = None) -> Plot:
