@@ -46,9 +46,9 @@ def find_sequence(data: Dataset, name_or_file: str | Path) -> PlacedSequence:
 
 
 def _placed(site: np.ndarray, codon: np.ndarray, has_residue: np.ndarray) -> PlacedSequence:
-    kept = (site >= 0) & (codon < MISSING)
-    if not kept.any():
+    if not (codon < MISSING).any():
         raise InputError("has no unambiguous codon to score.")
+    kept = (site >= 0) & (codon < MISSING)
     return PlacedSequence(site[kept], np.cumsum(has_residue)[kept], codon[kept].astype(int))
 
 
