@@ -63,6 +63,8 @@ def _happens(test: Callable[[], bool], seconds: float) -> bool:
 
 def _abort(failures: Any, error: BaseException) -> NoReturn:
     """Of the ranks that failed together, the lowest speaks."""
+    from mpi4py import MPI
+
     notices = [failures.isend(None, rank) for rank in range(failures.rank + 1, failures.size)]
     message, exit_code = explain(error)
     if _happens(failures.iprobe, 0.5):
@@ -74,5 +76,6 @@ def _abort(failures: Any, error: BaseException) -> NoReturn:
         notice.Free()
     # The library would add a message of its own.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-    failures.Abort(exit_code)
+    # With any other communicator, MPICH's launcher often loses the exit code.
+    MPI.COMM_WORLD.Abort(exit_code)
     raise SystemExit(exit_code)
