@@ -1,17 +1,20 @@
 """Running the command line in processes of its own, on a gene made for the test."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import psutil
 
 from mpimutsel.parallel.launcher import mpiexec
+from tests.driver import toy as toy_program
 
 PATIENCE = 240
 """Seconds before a test gives up on a process. Only a hang takes so long."""
@@ -19,6 +22,7 @@ TREE = "((a:0.3,b:0.2):0.1,(c:0.4,d:0.3):0.2,e:0.5);\n"
 TOY, PRODUCT = "tests.driver.toy", "mpimutsel"
 _ENVIRONMENT = {
     "PYTHONPATH": str(Path(__file__).parents[1]),
+    "PYTHONDONTWRITEBYTECODE": "",  # Every launch would compile the package again.
     "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1",
     # Open MPI would refuse root, and more ranks than cores.
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -82,9 +86,15 @@ def ended(process, exit_code=0):
     return out, error
 
 
-def command(*words, exit_code=0, **options):
-    with started(*words, **options) as process:
-        return ended(process, exit_code)
+def command(*words, exit_code=0, ranks=1, **options):
+    """What `ended` gives. The toy method on one rank runs in this process, which saves a second."""
+    if ranks > 1 or options.keys() & {"program", "environment", "popen"}:
+        with started(*words, ranks=ranks, **options) as process:
+            return ended(process, exit_code)
+    out, error = io.StringIO(), io.StringIO()
+    with patch.dict(os.environ, TOY=json.dumps(options)), redirect_stdout(out), redirect_stderr(error):
+        assert toy_program.main([*map(str, words)]) == exit_code, out.getvalue() + error.getvalue()
+    return out.getvalue(), error.getvalue()
 
 
 def wait_until(condition):

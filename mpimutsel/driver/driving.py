@@ -1,5 +1,6 @@
 """One launch of one run, from reading its input to writing its results. Every rank runs the same loop."""
 
+import gc
 import time
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
@@ -56,7 +57,7 @@ class _Driver:
         self.held = held
         self.folder = output_folder(settings)
         self.lease = Lease(self.folder)
-        self.pace = Pace(settings.checkpoint_every)
+        self.pace = Pace(settings.checkpoint_every, "checkpoint_every" not in settings.model_fields_set)
         self.earlier_core_seconds = 0.0
 
     @property
@@ -67,6 +68,12 @@ class _Driver:
         start = self.team.on_root(lambda: self._open_folder(tree_reader))
         if start is None:
             return
+        last = self._fit(start)
+        gc.collect()  # Results need the memory that the method held.
+        self.team.on_root(lambda: self._write_results(last) if last else None)
+
+    def _fit(self, start: _Start) -> Checkpoint | None:
+        """The last checkpoint, on the root."""
         method = self._start_method(start)
         while not method.finished:
             stop_is_due = self.stop.is_agreed(self.team, self.pace.seconds_to_stop)
@@ -76,8 +83,7 @@ class _Driver:
             if stop_is_due:
                 raise self.stop.error(f"with a checkpoint at step {method.steps:,}")
             self._advance(method, steps)
-        last = self._save(method, start)
-        self.team.on_root(lambda: self._write_results(last) if last else None)
+        return self._save(method, start)
 
     def _open_folder(self, tree_reader: TreeReader) -> _Start | None:
         """None if there is nothing to do."""
@@ -159,7 +165,10 @@ class _Driver:
         write_checkpoint(checkpoint, self.folder)
 
     def _write_results(self, last: Checkpoint) -> None:
-        self.log.say(f"Fitted in {last.steps:,} steps and {duration(self.core_seconds)} of core time.")
+        self.log.say(
+            f"Fitted in {last.steps:,} steps and {duration(self.core_seconds)} of core time. "
+            f"Checkpoints took {self.pace.saving_seconds:.2f} s of this launch's {self.pace.seconds:.1f} s."
+        )
         # A launch that has only results to write ignores the time limit, or a short one would never let the run end.
         with self.stop.interruptible("writing the results", by_time_limit=self.pace.has_stepped):
             resolve_name(self.procedure.writer)(last, self.folder)

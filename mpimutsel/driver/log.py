@@ -53,8 +53,9 @@ class Log:
         now = time.monotonic()
         if self._terminal_width is not None:
             if self._bar is None:
-                width = self._terminal_width or 80
-                self._bar = tqdm(total=1, bar_format="|{bar:12}| {desc}", leave=False, ncols=width, file=sys.stdout)
+                # Some terminals give their size as 0 by 0, where tqdm would show nothing.
+                size: dict[str, Any] = {"ncols": self._terminal_width or 80, "nrows": 24}
+                self._bar = tqdm(total=1, bar_format="|{bar:12}| {desc}", leave=False, file=sys.stdout, **size)
             self._bar.n = min(progress.fraction or 0, 1)
             self._bar.set_description_str(line)
         elif progress.phase != self._phase or now >= self._next_line:

@@ -16,19 +16,23 @@ from mpimutsel.errors import InputError
 from mpimutsel.parallel.launcher import Launch
 from mpimutsel.settings import Settings
 
+_PROGRAM_BYTES = 400e6
+"""Python and the libraries, on the rank that also writes results. The other ranks need about half."""
+
 
 def checked_memory(procedure: Procedure, settings: Settings, data: Dataset, ranks: Launch) -> str:
     """A line that says how much is needed."""
     each = resolve_name(procedure.memory)(settings, data, ranks.size)
     needed = f"about {_megabytes(each)} per rank on {counted(ranks.size, 'rank')}"
+    program = f"plus up to {_megabytes(_PROGRAM_BYTES)} a rank for the program itself"
     for limit, sharers, source in _limits(ranks.on_node):
-        if each * sharers > limit:
+        if each * sharers + (sharers + 1) * _PROGRAM_BYTES / 2 > limit:
             together = f", or {_megabytes(each * sharers)} for the {sharers} on this node" if sharers > 1 else ""
             raise InputError(
-                f"The run needs memory of {needed}{together}, but {source} {_megabytes(limit)}. "
+                f"The run needs memory of {needed}{together}, {program}, but {source} {_megabytes(limit)}. "
                 "Ask for more memory, or spread the ranks over more nodes."
             )
-    return f"Memory: {needed}"
+    return f"Memory: {needed}, {program}"
 
 
 def _megabytes(size: float) -> str:

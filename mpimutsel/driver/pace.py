@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _CALL_SECONDS = 0.2
+_WORK_PER_SAVE = 200
 
 
 class Pace:
-    def __init__(self, checkpoint_every: float) -> None:
+    def __init__(self, checkpoint_every: float, may_stretch: bool) -> None:
+        """If the interval may stretch, slow checkpoints are spaced out until they take half a percent of the time."""
         self.steps = 1
         """For the next call."""
         self.seconds = 0.0
         """Spent on steps and checkpoints."""
-        self._checkpoint_every = checkpoint_every
+        self.saving_seconds = 0.0
+        self._checkpoint_every, self._may_stretch = checkpoint_every, may_stretch
         self._next_checkpoint = 0.0
-        self._longest_call = self._longest_save = 0.0
+        self._longest_call = self._longest_save = self._last_save = 0.0
 
     @property
     def has_stepped(self) -> bool:
@@ -41,7 +44,11 @@ class Pace:
     def saving(self) -> Iterator[None]:
         start = time.monotonic()
         yield
-        end = time.monotonic()
-        self.seconds += end - start
-        self._longest_save = max(self._longest_save, end - start)
-        self._next_checkpoint = end + self._checkpoint_every
+        seconds = time.monotonic() - start
+        self.seconds += seconds
+        self.saving_seconds += seconds
+        self._longest_save = max(self._longest_save, seconds)
+        # One slow save, such as one that imported a library, stretches nothing.
+        stretched = _WORK_PER_SAVE * min(seconds, self._last_save) if self._may_stretch else 0
+        self._next_checkpoint = start + seconds + max(self._checkpoint_every, stretched)
+        self._last_save = seconds

@@ -7,10 +7,11 @@ import json
 import os
 import sys
 import time
+from unittest.mock import patch
 
 import numpy as np
 
-from mpimutsel.cli import main
+from mpimutsel import cli
 from mpimutsel.driver.methods import METHODS, Procedure
 from mpimutsel.fit import Fit
 from mpimutsel.inference.method import Progress
@@ -79,6 +80,10 @@ def write(checkpoint, folder):
         aside.write_text(json.dumps(summary))
 
 
+def main(words=None):
+    with patch.dict(METHODS, mcmc=PROCEDURE):
+        return cli.main(words)
+
+
 if __name__ == "__main__":
-    METHODS["mcmc"] = PROCEDURE
     sys.exit(main())
