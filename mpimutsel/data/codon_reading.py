@@ -24,12 +24,12 @@ def read_codons(
     in_use = np.zeros(len(allowed), bool)
     final_stops = inner_stops = 0
     first_inner_stop = None
-    inner_spellings = np.zeros(len(allowed), bool)
+    inner_spellings = np.zeros(len(allowed), int)
     is_stop, has_data = allowed == 0, _spelling_sets() != ANY_CODON
     for taxon, row in enumerate(spellings):
         in_use[row] = True
         inner = row[: len(row) - 1 - has_data[row][::-1].argmax()]
-        inner_spellings[inner] = True
+        inner_spellings += np.bincount(inner, minlength=len(allowed))
         sites = np.flatnonzero(is_stop[inner])
         if len(sites) and first_inner_stop is None:
             first_inner_stop = taxon, sites[0]
@@ -44,7 +44,7 @@ def read_codons(
         if stop_codons != "missing":
             raise InputError(
                 f"{where} (columns {3 * site + 1}-{3 * site + 3}), under genetic code {code.number} ({code.name}). "
-                f"The alignment has {counted(inner_stops, 'inner stop')}. {_other_codes(inner_spellings)} "
+                f"The alignment has {counted(inner_stops, 'inner stop')}. {_other_codes(inner_spellings, inner_stops)} "
                 "To read stops as missing data, set stop_codons: missing."
             )
         notes.append(f"Read {counted(inner_stops, 'inner stop codon')} as missing. The first: {where}.")
@@ -89,13 +89,15 @@ def _spelling_sets() -> np.ndarray:
     return sets
 
 
-def _other_codes(inner_spellings: np.ndarray) -> str:
-    sets = _spelling_sets()[inner_spellings]
-    fitting = [
-        f"{code.number} ({code.name})"
+def _other_codes(inner_spellings: np.ndarray, inner_stops: int) -> str:
+    """From how often each spelling occurs before a sequence's last codon."""
+    stops = {
+        f"{code.number} ({code.name})": inner_spellings[_spelling_sets() & np.uint64(code.sense_set) == 0].sum()
         for code in map(genetic_code, code_names())
-        if (sets & np.uint64(code.sense_set)).all()
-    ]
-    if not fitting:
-        return "It has some under every genetic code, so check the reading frame."
-    return f"It has none under genetic_code {some_of(fitting, most=len(fitting))}."
+    }
+    if fitting := [name for name, count in stops.items() if count == 0]:
+        return f"It has none under genetic_code {', '.join(fitting)}."
+    # Joined mitochondrial genes keep a few stops under their own code.
+    if better := [f"{count:,} under {name}" for name, count in stops.items() if count * 20 < inner_stops]:
+        return f"It has some under every genetic_code, but only {some_of(better)}."
+    return "It has some under every genetic code, so check the reading frame."

@@ -91,6 +91,11 @@ def test_stops_under_every_code_point_at_the_frame(tmp_path):
     assert_refused(["3 inner stops", "reading frame"], pair, tmp_path, "TAATAGTGAAAA")
 
 
+def test_codes_with_far_fewer_stops_are_named(tmp_path):
+    sequence = "TGA" * 50 + "TAATAGAAA"
+    assert_refused(["52 inner stops", "only 2 under 2 (Vertebrate Mitochondrial)"], pair, tmp_path, sequence)
+
+
 def test_description_tells_what_was_pruned_and_masked(tmp_path):
     rows = {"human": "ATG---AAR", "mouse": "ATG---TAA", "frog": "---------"}
     assert describe(dataset_of(tmp_path, rows)) == [

@@ -1,11 +1,15 @@
 """The forms of one alignment and tree that users bring, and the published data sets."""
 
 import csv
+from pathlib import Path
 
 import pytest
 
 from mpimutsel.data.reading import read_dataset
 from mpimutsel.errors import InputError
+from tests.data.forms import saved
+
+PAML_EXAMPLES = Path("/usr/lib/paml/data")
 
 
 def read_cases(shared):
@@ -34,3 +38,11 @@ def test_published_data_are_read_as_they_are(shared, name, code, shape):
     dataset = read_dataset(shared / "data" / f"{name}.phy", shared / "data" / f"{name}.tre", code, stops)
     assert dataset.codons.shape == shape
     assert dataset.tree.given_lengths().sum() > 0
+
+
+@pytest.mark.skipif(not PAML_EXAMPLES.is_dir(), reason="needs Debian's package paml")
+def test_pamls_examples_are_read_as_they_are(tmp_path):
+    lysozyme = read_dataset(PAML_EXAMPLES / "lysozymeSmall.nuc", PAML_EXAMPLES / "lysozymeSmall.trees")
+    assert (lysozyme.codons.shape, lysozyme.taxa[2]) == ((130, 7), "Cgu/Can_colobus")
+    globin = read_dataset(PAML_EXAMPLES / "abglobin.nuc", saved(tmp_path, "((1,2),3,(4,5));"))
+    assert (globin.codons.shape, globin.taxa[1]) == ((285, 5), "goat-cow")
