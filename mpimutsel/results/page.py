@@ -61,7 +61,10 @@ def _as_image(figure: Figure) -> Markup:
     width = int(figure.get_figwidth() * _DOTS_PER_INCH)
     image = Image.frombuffer("RGBA", (width, pixels.tell() // (4 * width)), pixels.getvalue())
     # With a palette the file is a quarter of the size, and sooner written.
-    image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(png, "png")
+    image = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    # A palette holds averages, which would turn the background grey.
+    image.putpalette([255 if level > 250 else level for level in image.getpalette() or []])
+    image.save(png, "png")
     return Markup('<img alt="Sequence logos" src="data:image/png;base64,{}">').format(
         base64.b64encode(png.getvalue()).decode()
     )

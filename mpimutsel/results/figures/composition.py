@@ -9,10 +9,15 @@ from mpimutsel.results.observed import third_position_frequencies
 from mpimutsel.results.run import Run
 
 
-def composition(run: Run) -> Plot:
+def composition_table(run: Run) -> pd.DataFrame:
     table = run.parameters.loc[[f"phi_{x}" for x in NUCLEOTIDES]].filter(["estimate", "lower", "upper"])
     table.index = pd.Index(list(NUCLEOTIDES), name="nucleotide")
-    table["third_position"] = observed = third_position_frequencies(run.data)
+    return table.assign(third_position=third_position_frequencies(run.data))
+
+
+def composition(run: Run) -> Plot:
+    table = composition_table(run)
+    observed = table["third_position"]
     grid = Grid(1, 1, 2.0, width=2.7)
     axes = grid.panel(0, x="Frequency at third positions", y="Mutational propensity, φ")
     draw_diagonal(axes, 1.15 * table.to_numpy().max())

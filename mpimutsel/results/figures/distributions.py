@@ -35,7 +35,7 @@ def distributions(table: pd.DataFrame) -> Plot:
             axes.plot(*_steps(table[mean]), color=BLUE, label="Mean over draws")
             edges, lower = _steps(table[f"{mean}_lower"])
             axes.fill_between(edges, lower, _steps(table[f"{mean}_upper"])[1], color=PALE_BLUE, lw=0, label="95% band")
-        _fit_height(axes, curves, table.filter([name, f"{mean}_upper"]).max(axis=1))
+        _set_scales(axes, curves, table.filter([name, f"{mean}_upper"]).max(axis=1))
     grid.legend(axes)
     return Plot([grid.figure], table)
 
@@ -44,10 +44,15 @@ def overlaid_distributions(tables: dict[str, pd.DataFrame]) -> Plot:
     """The plug-in distributions of several runs, which have the same bins."""
     grid = _grid()
     for name, axes in _panels(grid):
-        curves = {axes.plot(*_steps(x[name]), label=run)[0].get_color(): x[name] for run, x in tables.items()}
-        _fit_height(axes, curves, pd.concat([table[name] for table in tables.values()], axis=1).max(axis=1))
+        draw_histograms(axes, {run: table[name] for run, table in tables.items()})
     grid.legend(axes)
     return Plot([grid.figure], pd.concat(tables, names=["run"]))
+
+
+def draw_histograms(axes: Axes, labelled: dict[str, pd.Series]) -> None:
+    """Distributions of S with the same bins, in one panel."""
+    curves = {axes.plot(*_steps(shares), label=label)[0].get_color(): shares for label, shares in labelled.items()}
+    _set_scales(axes, curves, pd.concat(labelled, axis=1).max(axis=1))
 
 
 def _grid() -> Grid:
@@ -57,11 +62,7 @@ def _grid() -> Grid:
 def _panels(grid: Grid) -> Iterator[tuple[str, Axes]]:
     for place, (prefix, kind) in enumerate(product(_TITLES, ("mutations", "substitutions"))):
         x = "Scaled selection coefficient, S" if place // 2 == len(_TITLES) - 1 else ""
-        axes = grid.panel(place, _TITLES[prefix].format(kind), x, "" if place % 2 else "% in bin")
-        axes.set_xticks(
-            [-GREATEST_S, -5, 0, 5, GREATEST_S], ["≤ \N{MINUS SIGN}10", "\N{MINUS SIGN}5", "0", "5", "≥ 10"]
-        )
-        yield prefix + kind, axes
+        yield prefix + kind, grid.panel(place, _TITLES[prefix].format(kind), x, "" if place % 2 else "% in bin")
 
 
 def _steps(shares: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +72,7 @@ def _steps(shares: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return np.repeat(edges, 2), np.pad(np.repeat(100 * shares.to_numpy(), 2), 1)
 
 
-def _fit_height(axes: Axes, curves: dict, highest: pd.Series) -> None:
+def _set_scales(axes: Axes, curves: dict, highest: pd.Series) -> None:
     """Spikes at 0 and in the lowest bin would flatten the rest, so they are cut off and their heights written."""
     spikes = [0, -GREATEST_S]
     if highest.isna().all():
@@ -79,6 +80,7 @@ def _fit_height(axes: Axes, curves: dict, highest: pd.Series) -> None:
     body = highest.drop(spikes).max()
     top = 1.35 * (body if body > 1e-5 else 0.5)
     axes.set(xlim=(-1.08 * GREATEST_S, 1.08 * GREATEST_S), ylim=(0, 100 * top))
+    axes.set_xticks([-GREATEST_S, -5, 0, 5, GREATEST_S], ["≤ \N{MINUS SIGN}10", "\N{MINUS SIGN}5", "0", "5", "≥ 10"])
     for s in spikes:
         if any(shares[s] > top for shares in curves.values()):
             for line, (colour, shares) in enumerate(curves.items()):

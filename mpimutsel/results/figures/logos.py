@@ -22,6 +22,7 @@ _LEAST_LETTER = 0.015
 # In units of a track's height.
 _TRACK_GAP, _ROW_GAP = 0.07, 0.42
 _TRACK_INCHES, _LABEL_SITES = 0.5, 2.5
+_SITE_INCHES = WIDTH / (_LABEL_SITES + _SITES_IN_A_ROW + 0.3)
 
 
 def run_logos(run: Run) -> Plot:
@@ -51,9 +52,10 @@ def _unit_letters() -> list[tuple[Path, np.ndarray]]:
 def _page(tracks: dict[str, pd.DataFrame], sites: range, dotted: np.ndarray) -> Figure:
     row_pitch = len(tracks) * (1 + _TRACK_GAP) + _ROW_GAP
     rows = math.ceil(len(sites) / _SITES_IN_A_ROW)
-    figure = Figure((WIDTH, rows * row_pitch * _TRACK_INCHES))
+    right = min(sites.stop, _SITES_IN_A_ROW) + 0.3
+    figure = Figure(((_LABEL_SITES + right) * _SITE_INCHES, rows * row_pitch * _TRACK_INCHES))
     axes = figure.add_axes((0, 0, 1, 1))
-    axes.set(xlim=(-_LABEL_SITES, _SITES_IN_A_ROW + 0.3), ylim=(0.05 - rows * row_pitch, 0.05))
+    axes.set(xlim=(-_LABEL_SITES, right), ylim=(0.05 - rows * row_pitch, 0.05))
     axes.set_axis_off()
     row, x = np.divmod(np.arange(len(sites)), _SITES_IN_A_ROW)
     stacks = []

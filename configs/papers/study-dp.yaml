@@ -1,0 +1,5 @@
+# The simulation study of Rodrigue (2013), with a looser rule than the default: a model that it only suggests.
+model: mutsel-dp
+mcmc: {chains: 2, min_ess: 50, max_rhat: 1.1, max_draws: 2000}
+results: {report: false}
+seed: 1
