@@ -21,6 +21,7 @@ TREE_LINE = re.compile(r"\n[ \t]*\(")
 """Where a tree starts below an alignment, as in HyPhy's files."""
 PAML_COUNT = re.compile(r"\s*(?:\d+[ \t]+)?([1-9]\d{0,8})\s+\(")
 """In PAML's files, whatever follows the stated number of trees is a note."""
+PAML_REMARK = re.compile(r";[ \t]*/.*")
 TRANSLATION = re.compile(rf"([^\s,]+)\s+({QUOTED}|[^,]+)")
 
 Statement = tuple[list[str], dict[str, str]]
@@ -57,7 +58,7 @@ def _newick_trees(text: str) -> Iterator[Statement]:
         if not (start := TREE_LINE.search(text)):
             raise InputError("this looks like an alignment, not a tree. Were the two files swapped?")
         text = text[start.start() :]
-    return ((tokens, {}) for tokens in split_trees(without_comments(text)))
+    return ((tokens, {}) for tokens in split_trees(PAML_REMARK.sub(";", without_comments(text))))
 
 
 def _nexus_trees(text: str) -> Iterator[Statement]:

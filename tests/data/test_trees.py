@@ -86,6 +86,7 @@ def test_pruning_and_unrooting_keep_the_distances(tmp_path, tree, data):
         f"#NEXUS\n[\ntree old = (a,b\n]\nbegin trees; utree a = {TREE} tree b = {TREE} endblock;",
         f"2\n{TREE.replace('human', 'human #1')} /* one */\n{TREE.replace('frog', 'frog #1')}",
         fasta(ROWS) + TREE,
+        TREE + "  / this is ((H,M...",
     ],
 )
 def test_dialects_give_the_same_data(tmp_path, text):
