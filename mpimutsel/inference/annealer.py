@@ -111,7 +111,10 @@ class Annealer:
             factor = math.exp(random.normal() * narrowest * (_WIDEST / narrowest) ** random.random())
             values[place] = min(max(values[place] * factor, block.low), block.high)
             proposal, slack = self.team.share((block.normalised(values), random.exponential()))
-            trial = self._scored(self.present.point | {name: proposal}, self.present.site_profiles)
+            point = self.present.point | {name: proposal}
+            if not self.landscape.is_within_reach(point):
+                continue
+            trial = self._scored(point, self.present.site_profiles)
             if tau * (trial.value - self.present.value) > -slack:
                 self.present = trial
 

@@ -12,6 +12,8 @@ from mpimutsel.settings import Settings
 
 SHORTEST, LONGEST = 1e-8, 50.0
 GREATEST_OMEGA = 100.0
+# Rates are relative to their mean over phi, so those out of a vanishing nucleotide would have no limit.
+LEAST_PHI_RATIO = 1e-3
 # Selection removes about this many mutations for each that parsimony finds.
 _MUTATIONS_PER_CHANGE = 2.0
 
@@ -52,7 +54,7 @@ def gene_parameters(settings: Settings, data: Dataset, components: int) -> tuple
     blocks = {
         "branches": (not fixed.branch_lengths, Block(events, SHORTEST, LONGEST, sums_to_one=False, saturation=2.0)),
         "rho": (not fixed.rho, Block(events)),
-        "phi": (not fixed.phi, Block(events + 3 * sites)),
+        "phi": (not fixed.phi, Block(events + 3 * sites, LEAST_PHI_RATIO, 1.0)),
         "omega": (parts.omega == "gene" and not fixed.omega, Block(events / 2, high=GREATEST_OMEGA, sums_to_one=False)),
         "profile": (parts.profiles == "gene", Block(events / 2 + sites, low=1e-12)),
         "weights": (components > 1, Block(sites)),

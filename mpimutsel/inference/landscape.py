@@ -1,5 +1,6 @@
 """The objective that the optimiser and the annealer both climb, over this rank's sites, and the Fit made from it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,19 @@ from mpimutsel.data.empirical_profiles import empirical_profiles
 from mpimutsel.data.genetic_code import AMINO_ACIDS
 from mpimutsel.data.profile_table import read_profiles
 from mpimutsel.fit import Arrays, Fit
-from mpimutsel.inference.gene_parameters import LONGEST, branch_lengths, gene_parameters
+from mpimutsel.inference.gene_parameters import (
+    GREATEST_OMEGA,
+    LEAST_PHI_RATIO,
+    LONGEST,
+    branch_lengths,
+    gene_parameters,
+)
 from mpimutsel.likelihood.objective import BOUND, make_objective
-from mpimutsel.likelihood.pruning import make_pruner, set_lengths
-from mpimutsel.likelihood.series import SEARCH
+from mpimutsel.likelihood.pruning import fastest_rate, make_pruner, set_lengths
+from mpimutsel.likelihood.series import MOST_JUMPS, SEARCH
 from mpimutsel.likelihood.site_process import DEEPEST, set_mutation
 from mpimutsel.parallel.team import Team
+from mpimutsel.process.rates import mutation_rates
 from mpimutsel.settings import Settings
 
 _UNSEEN_START = -4.0
@@ -59,6 +67,12 @@ class Landscape:
         set_lengths(self.pruner, branch_lengths(point), omega, self.depth)
         if self.kind == "gene":
             self.components = _log_profiles(point["profile"][None], BOUND)
+
+    def is_within_reach(self, point: Arrays) -> bool:
+        """Whether its series can be summed, at any length allowed. Only several limits at once put it beyond that."""
+        mutation = mutation_rates(self.data.code, point["rho"], point["phi"])
+        longest = LONGEST if "branches" in self.free else branch_lengths(point).max()
+        return bool(fastest_rate(mutation, point["omega"].item(), self.depth) * longest <= MOST_JUMPS)
 
     def gathered(self, site_profiles: np.ndarray) -> np.ndarray:
         """Those of all sites on the root, and this rank's own elsewhere."""
@@ -128,9 +142,20 @@ class Landscape:
                 )
         if "weights" in self.free:
             facts |= {f"weight_{place}": weight for place, weight in enumerate(point["weights"].tolist(), 1)}
+        facts["verdict"] = " ".join([str(facts["verdict"]), *remarks, *self._cautions(point)])
+
+    def _cautions(self, point: Arrays) -> Iterator[str]:
         if self.settings.fixed.branch_lengths is not True and branch_lengths(point).max() > 0.99 * LONGEST:
-            remarks.append(f"A branch is at the limit of {LONGEST:g}: the data do not bound its length.")
-        facts["verdict"] = " ".join([str(facts["verdict"]), *remarks])
+            yield f"A branch is at the limit of {LONGEST:g}: the data do not bound its length."
+        if "phi" in self.free and point["phi"].min() < 2 * LEAST_PHI_RATIO * point["phi"].max():
+            yield f"A value of phi is near its limit, {LEAST_PHI_RATIO:g} of the greatest."
+        if "omega" in self.free and point["omega"].item() > 0.99 * GREATEST_OMEGA:
+            yield f"omega is at the limit of {GREATEST_OMEGA:g}: the data do not bound it."
+        if "omega" in self.free and self.sites_are_free:
+            yield (
+                "Fitting a profile to every site inflates omega, so a value above 1 is no sign of adaptation here: "
+                "test for that with mutsel-dp+omega-gene."
+            )
 
 
 def _amino_acid_counts(data: Dataset) -> np.ndarray:

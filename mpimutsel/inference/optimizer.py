@@ -165,6 +165,8 @@ class Optimizer:
         if self.phase == Phase.CLIMBING:
             gradient = self.coordinates.gradient(ascent.trial, self.scores)
             is_better = ascent.tell(value, gradient, self.coordinates.curvature(ascent.trial))
+            while not (ascent.is_stuck or land.is_within_reach(self.coordinates.point(ascent.trial))):
+                ascent.tell(-math.inf, ascent.gradient, self.coordinates.curvature(ascent.x))
             if ascent.has_arrived(self.rules.tolerance) or ascent.is_stuck:
                 self.ending = Ending.STUCK if ascent.is_stuck else Ending.ARRIVED
                 ascent.trial = self.coordinates.without_traces(ascent.x, ascent.gradient, events=1e-3)

@@ -54,8 +54,12 @@ def set_lengths(pruner: Pruner, lengths: np.ndarray, omega: float, depth: float)
 
 def make_room(pruner: Pruner, length: float, omega: float, depth: float) -> None:
     """Call after `set_mutation`, with the greatest length, omega and difference in fitness that there will be."""
-    fastest = pruner.process.mutation.sum(axis=0).max() * max(1, omega * (1 + depth))
-    reserve(pruner.series, fastest * length)
+    reserve(pruner.series, fastest_rate(pruner.process.mutation, omega, depth) * length)
+
+
+def fastest_rate(mutation: np.ndarray, omega: float, depth: float) -> float:
+    """No profile of this depth leaves a codon faster."""
+    return float(mutation.sum(axis=0).max() * max(1, omega * (1 + depth)))
 
 
 @inlined

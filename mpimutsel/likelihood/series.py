@@ -18,7 +18,7 @@ EXACT = 1e-24
 SEARCH = 1e-7
 """Enough to climb by."""
 _HUGE = 1e200
-_MOST_JUMPS = 2e6
+MOST_JUMPS = 2e6
 
 
 class Series(Record):
@@ -44,7 +44,7 @@ def series(precision: float) -> Series:
 
 def reserve(series: Series, jumps: float) -> None:
     """Make room for branches on which up to this many jumps are expected."""
-    if not jumps <= _MOST_JUMPS:
+    if not jumps <= MOST_JUMPS:
         raise InputError("A branch is far too long for its rates. Lengths are in mutations per codon, not in years.")
     terms = int(jumps + 12 * math.sqrt(jumps)) + 40
     if terms > len(series.weights):

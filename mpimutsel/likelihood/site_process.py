@@ -6,8 +6,9 @@ import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, routine
 from mpimutsel.accelerate.record import Floats, FloatTable, IndexTable, Indices, Record, aligned_zeros
-from mpimutsel.data.genetic_code import STOP, GeneticCode
+from mpimutsel.data.genetic_code import GeneticCode
 from mpimutsel.likelihood.codon_vectors import STAY, constant, dot, greatest, plus_scaled, read, scaled, write
+from mpimutsel.process.changes import list_changes
 from mpimutsel.process.codons import NEIGHBOUR, is_nonsynonymous
 from mpimutsel.process.rates import mutation_rates, stationary_frequencies
 
@@ -42,16 +43,14 @@ class SiteProcess(Record):
 
 
 def site_process(code: GeneticCode) -> SiteProcess:
-    amino_acid, changes = np.where(code.amino_acid == STOP, 0, code.amino_acid), is_nonsynonymous(code)
-    ends = np.stack(np.broadcast_arrays(amino_acid, amino_acid[NEIGHBOUR]), axis=-1)[changes]
-    pairs, pair = np.unique(np.sort(ends), axis=0, return_inverse=True)
-    change_kind = np.full(changes.shape, 2 * len(pairs))
-    change_kind[changes] = 2 * pair.ravel() + (ends[:, 0] > ends[:, 1])
+    changes = list_changes(code)
+    amino_acid, pairs = changes.amino_acid, changes.pairs
+    steps = changes.step_between[amino_acid, amino_acid[NEIGHBOUR]]
     return SiteProcess(
         amino_acid=amino_acid,
         pairs=pairs,
-        change_kind=change_kind,
-        mutation=np.zeros(changes.shape),
+        change_kind=np.where(is_nonsynonymous(code), steps, 2 * len(pairs)),
+        mutation=np.zeros(steps.shape),
         neutral_frequency=np.zeros(64),
         omega=1.0,
         fitness=np.zeros(20),

@@ -1,0 +1,24 @@
+import json
+
+import pytest
+
+from tests.launching import PRODUCT, assignments, command, write_gene
+
+
+def test_any_rank_count_and_a_resumption_at_every_step_give_the_same_bits():
+    out, _ = command(program="tests.likelihood.relay", ranks=3)
+    assert out.split() == ["3", "climbing", "restarting", "scoring"]
+
+
+@pytest.mark.parametrize("method", [["method=optimize"], ["method=anneal", "anneal.final_cycles=1"]], ids=str)
+def test_loglik_reproduces_a_run_from_its_files(tmp_path, method):
+    gene, run = [*write_gene(tmp_path), "-m", "mutsel-sites"], tmp_path / "run"
+    command("run", *gene, "-o", run, *assignments(*method, "results.report=false"), program=PRODUCT)
+    summary = json.loads((run / "summary.json").read_text())
+    values = [
+        f"fixed.{block}={[value['estimate'] for name, value in summary['parameters'].items() if block in name]}"
+        for block in ("rho", "phi")
+    ]
+    fixed = assignments(*values, f"fixed.profiles={run / 'site_profiles.tsv'}")
+    out, _ = command("loglik", *gene, "-t", run / "tree.nwk", *fixed, program=PRODUCT)
+    assert float(out.splitlines()[-1]) == pytest.approx(summary["log_likelihood"], abs=1e-4)
