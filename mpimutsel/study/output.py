@@ -15,6 +15,7 @@ from mpimutsel.study.measuring import MEASURED, OVERSUBSCRIBED, PROJECTED
 from mpimutsel.study.timing import Parts
 
 _STYLES = {MEASURED: "o-C0", OVERSUBSCRIBED: "xC1", PROJECTED: ".--C0"}
+_MOST_TICKS = 7
 
 
 def write_study(table: pd.DataFrame, folder: Path) -> None:
@@ -54,11 +55,16 @@ def _plot(table: pd.DataFrame) -> Figure:
     return grid.figure
 
 
+def _thinned(ticks: np.ndarray) -> np.ndarray:
+    return ticks[:: -(-len(ticks) // _MOST_TICKS)]
+
+
 def _draw_curves(axes: Axes, rows: pd.DataFrame, column: str) -> None:
     for source, of_source in rows.groupby("source"):
         axes.plot(of_source.ranks, of_source[column], _STYLES[str(source)], label=source)
     axes.set_xscale("log", base=2)
-    axes.set_xticks(rows.ranks.unique(), rows.ranks.unique())
+    ticks = _thinned(rows.ranks.unique())
+    axes.set_xticks(ticks, ticks)
     axes.legend()
 
 
@@ -72,4 +78,5 @@ def _draw_parts(axes: Axes, rows: pd.DataFrame) -> None:
         for bar, source in zip(bars, rows.source, strict=True):
             bar.set_alpha(0.45 if source == PROJECTED else 1)
         below += shares
+    axes.set_xticks(_thinned(np.arange(len(rows))), _thinned(rows.ranks.to_numpy()))
     axes.figure.legend(*axes.get_legend_handles_labels(), loc="upper right", ncols=4)
