@@ -97,11 +97,11 @@ def command(*words, exit_code=0, ranks=1, **options):
     return out.getvalue(), error.getvalue()
 
 
-def wait_until(condition):
+def wait_until(condition, pause=0.02):
     end = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < end
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 def wait_for_line(process, words):

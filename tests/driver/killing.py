@@ -1,0 +1,81 @@
+"""Killing real runs at random moments. benchmarks/robustness.py does so at length."""
+
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import asdict
+
+import numpy as np
+
+from mpimutsel.store.checkpoint import NEWEST, has_checkpoint, read_checkpoint
+from tests.launching import PRODUCT, assignments, command, ended, kill, started, wait_until
+
+METHODS = {
+    "mcmc": ["run", *assignments("model=mutsel-dp+omega-site", "mcmc={chains: 2, min_ess: 30, max_rhat: 1.1}")],
+    "optimize": ["run", *assignments("model=mutsel-sites")],
+    "anneal": ["run", *assignments("model=mutsel-sites", "method=anneal", "anneal={tau_step: 5000, final_cycles: 20}")],
+}
+COMMON = assignments("seed=1", "results.report=false")
+_RANKS = (1, 1, 2, 3)
+
+
+def outcome(folder):
+    """All that must not depend on kills or rank counts."""
+    checkpoint = read_checkpoint(folder)
+    fit = asdict(checkpoint.fit)
+    del fit["facts"]["fit_core_seconds"]
+    tables = {path.name: path.read_text() for path in folder.iterdir() if path.suffix in (".tsv", ".nwk")}
+    assert tables
+    return {"steps": checkpoint.steps, "fit": fit, "tables": tables}
+
+
+def unbroken(words, folder):
+    command(*words, *COMMON, "-o", folder, program=PRODUCT)
+    return outcome(folder)
+
+
+def kill_and_resume(words, folder, expected, most_kills, random, longest=0.5):
+    """Take one run to its end. Returns how many kills fell in each kind of moment."""
+    words = [*words, *COMMON, "-o", folder, "--set", "checkpoint_every=0.05"]
+    kills, steps = Counter(), 0
+    while True:
+        with started(*words, ranks=random.choice(_RANKS), program=PRODUCT) as process:
+            if kills.total() < most_kills:
+                _await_moment(process, folder, random, longest)
+            if kills.total() == most_kills or process.poll() is not None:
+                ended(process)
+                break
+            kill(process)
+        checkpoint = read_checkpoint(folder) if has_checkpoint(folder) else None
+        assert not (checkpoint and "damaged" in checkpoint.warning)
+        assert steps <= (steps := checkpoint.steps if checkpoint else 0)
+        phase = "before a checkpoint" if not checkpoint else "results" if checkpoint.finished else "fit"
+        kills[f"{phase}, in a write" if _is_writing(folder) else phase] += 1
+    np.testing.assert_equal(outcome(folder), expected)
+    assert not _is_writing(folder)
+    return kills
+
+
+def _await_moment(process, folder, random, longest):
+    """In start-up, in a write, or at any time after a new checkpoint."""
+    kind, before = random.choice(["start", "write", "write", "any", "any", "any"]), _stamp(folder)
+    if kind == "start":
+        time.sleep(random.uniform(0, 2))
+        return
+    line = next((line for line in process.stdout if line.startswith(("[", "Fitted"))), "")
+    if line.startswith("Fitted") and random.random() < 0.5:
+        process.wait()  # Or the results would never be written.
+    if kind == "any":
+        wait_until(lambda: _stamp(folder) not in (before, None) or process.poll() is not None)
+    time.sleep(random.uniform(0, longest))
+    if kind == "write":
+        wait_until(lambda: _is_writing(folder) or process.poll() is not None, pause=0.001)
+
+
+def _stamp(folder):
+    with suppress(FileNotFoundError):
+        return (folder / NEWEST).stat().st_mtime_ns
+
+
+def _is_writing(folder):
+    return any(folder.glob(".mpimutsel-part-*"))
