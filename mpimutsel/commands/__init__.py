@@ -20,6 +20,7 @@ COMMANDS = {
     "run": Command("Fit a model, or resume what the output folder holds, and write the results", parallel=True),
     "check": Command("Read and validate everything, and say what was understood and how much memory is needed"),
     "loglik": Command("Print the log-likelihood of the values under `fixed` and the tree's lengths", parallel=True),
+    "compare": Command("Estimate log Bayes factors between models", parallel=True),
     "status": Command("Show a run's progress, time left and verdict"),
     "batch": Command("Fit many genes, and gather their results in one table", parallel=True),
     "scaling": Command("Measure how a step's time falls with more ranks, and recommend a count", parallel=True),

@@ -17,6 +17,7 @@ WITHOUT_EFFECT = PATH_KEYS | {"checkpoint_every", "time_limit", "simulate"}
 """Keys that change no result. Files may move, since it is their contents that are compared."""
 REVISABLE = {
     *("mcmc.min_ess", "mcmc.max_rhat", "mcmc.draws", "mcmc.max_draws"),
+    *("compare.error", "compare.max_sweeps"),
     *("optimize.tolerance", "optimize.max_passes", "anneal.final_cycles"),
     *(key for key in KEYS if key.startswith("results.")),
 }

@@ -19,7 +19,7 @@ from mpimutsel.genes.queue import Queue
 from mpimutsel.parallel.team import Team
 from mpimutsel.settings import Settings
 from mpimutsel.store.files import HIDDEN, replacing, writing
-from mpimutsel.store.folder import adopt_for_batch
+from mpimutsel.store.folder import adopt_for
 from mpimutsel.store.lease import Lease
 
 
@@ -70,7 +70,7 @@ class Batch:
     def _open_folder(self, held: ExitStack, groups: int) -> None:
         if self.settings.tree and PLACEHOLDER not in str(self.settings.tree):
             self.read_tree(self.settings.tree)  # A fault here is the batch's, not each gene's.
-        adopt_for_batch(self.folder)
+        adopt_for("batch", self.folder)
         log = Log(speaks=True)
         with self.stop.interruptible("starting"):
             held.enter_context(Lease(self.part_folder).held(log.warn))

@@ -75,7 +75,6 @@ class Chain:
         self._key = int(rng.integers(2**62))
         self.histories = parsimonious_histories(data, sites, self._key - 1)
         self.rates = site_rates(workshop.changes, len(sites))
-        self.rates.omega[:] = model.fixed.omega or 1
         self.mutation = start_mutation(model, data, workshop.changes, rng)
         self.mutation.tally = workshop.summary.mutation_tally
         self.branches, self.base = self.mutation.branches, start_base(model, rng)
@@ -126,7 +125,8 @@ class Chain:
             sharing.mixture.strength = strength
         self._finish_sweep()
 
-    def sweep(self, number: int) -> None:
+    def sweep(self, number: int, with_slope: bool = False) -> float:
+        """If asked, returns on the root an unbiased estimate of d ln Z / d ln strength, for marginal likelihood Z."""
         key, balance, paths = self._key + number * _KEYS_PER_SWEEP, self.balance, self.workshop.paths
         virtual = (balance.virtual_per_length, balance.virtual_per_branch)
         mutation, length = self.mutation, self.branches.length
@@ -136,6 +136,7 @@ class Chain:
             move_branches(self.branches, paths.work.branch_tally, key + 1)
         self._publish_globals()
         self._summarise()
+        slope = 0.0
         for _ in range(balance.rounds):
             key += _KEYS_PER_ROUND
             if self.profiles.allocates or self.omegas:
@@ -143,8 +144,11 @@ class Chain:
                 self.profiles.reallocate(key)
             if self.omegas:
                 self._move_omegas(self.omegas, key + 4)
+                slope += self.omegas.slope() if with_slope and self.omegas.is_holder else 0
             self._move_profiles_and_mutation(key + 9)
+            slope += self.profiles.slope() if with_slope and self.profiles.is_holder and self.model.has_profiles else 0
         self._finish_sweep()
+        return slope / balance.rounds
 
     def _summarise(self) -> None:
         summarise(self.workshop.summary, self.histories, self.branches.length, self.rates.omega)
@@ -154,7 +158,7 @@ class Chain:
         summarise_for_omega(omegas.rows, self.workshop.summary, self.profiles.mixture)
         omegas.reallocate(key)
         omegas.gather_statistics()
-        if omegas.is_holder:
+        if omegas.is_holder and not self.model.fixed.omega:
             move_omegas(omegas.mixture, self.model.priors.omega_max, key + 4)
         omegas.publish()
         spread_omegas(omegas.mixture, self.rates.omega, self.workshop.summary)

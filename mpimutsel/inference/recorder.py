@@ -108,7 +108,7 @@ class Recorder:
         line |= chain.monitored()
         if chain.model.has_profiles:
             line["site_entropy"] = entropy
-        if chain.model.omega_sharing or chain.model.fixed.omega:
+        if chain.model.omega_sharing:
             line["omega"] = chain.model.fixed.omega or omega
         return line
 

@@ -15,7 +15,7 @@ from mpimutsel.parallel.exact import from_fixed, to_fixed
 from mpimutsel.parallel.random import accepts, jump, log_gamma_lanes, open_lane_streams, uniform
 
 # Keeps ln psi, about -1 / shape, far inside float32. The prior mass below is about 1e-9.
-LEAST_SHAPE = 1e-12
+_LEAST_SHAPE = 1e-12
 
 
 class Base(Record):
@@ -25,6 +25,18 @@ class Base(Record):
     concentration_mean: float
     centre_prior: float
     """The symmetric Dirichlet's parameter, or 0 to hold the centre."""
+    least_centre: Floats
+    """Like the next two, no bound at all, except on the way to a Bayes factor."""
+    least_concentration: float
+    most_concentration: float
+
+
+@inlined
+def is_within_bounds(base: Base, shape: np.ndarray, concentration: float) -> bool:
+    within = base.least_concentration < concentration < base.most_concentration
+    for amino_acid in range(20):
+        within &= shape[amino_acid] > max(base.least_centre[amino_acid] * concentration, _LEAST_SHAPE)
+    return within
 
 
 @inlined
@@ -67,11 +79,11 @@ def draw_new_profiles(base: Base, profiles: Mixture, key: int) -> None:
 def _log_density(base: Base, shape: np.ndarray, log_profile_sum: np.ndarray, components: int) -> float:
     density, concentration, log_shapes = 0.0, 0.0, 0.0
     for amino_acid in range(20):
-        if shape[amino_acid] < LEAST_SHAPE:
-            return -np.inf
         density += shape[amino_acid] * log_profile_sum[amino_acid] - components * math.lgamma(shape[amino_acid])
         concentration += shape[amino_acid]
         log_shapes += math.log(shape[amino_acid])
+    if not is_within_bounds(base, shape, concentration):
+        return -np.inf
     return density + components * math.lgamma(concentration) + log_hyperprior(base, concentration, log_shapes)
 
 

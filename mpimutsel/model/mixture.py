@@ -7,7 +7,7 @@ import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, kernel
 from mpimutsel.accelerate.lane_math import exp
-from mpimutsel.accelerate.lanes import LANES, larger, largest, load, spread, store
+from mpimutsel.accelerate.lanes import LANES, convert, larger, largest, load, spread, store, total
 from mpimutsel.accelerate.record import (
     Indices,
     IntTable,
@@ -18,6 +18,7 @@ from mpimutsel.accelerate.record import (
     aligned_zeros,
     scratch,
 )
+from mpimutsel.parallel.collective import team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
 from mpimutsel.parallel.random import choose, open_stream
 from mpimutsel.paths.statistics import Rows
@@ -183,3 +184,17 @@ def collect(mixture: Mixture, drop_empty: bool) -> None:
             value[kept // LANES, row, lane] = 0
     for site in range(len(mixture.allocation)):
         mixture.allocation[site] = mixture.relabel[mixture.allocation[site]]
+
+
+@kernel
+def log_likelihood(mixture: Mixture) -> float:
+    """The part of the histories' log-likelihood that the table holds, from the collected statistics."""
+    result = scratch(np.int64, 1)
+    result[0] = 0
+    for tile in range(tiles_of(mixture.occupied)):
+        by_lane = spread(np.float64, 0)
+        for row in range(mixture.table.shape[1]):
+            by_lane += convert(np.float64, load(mixture.table, (tile, row)) * load(mixture.statistics, (tile, row)))
+        result[0] += to_fixed(total(by_lane))
+    team_sum(mixture.sum_callback, result)
+    return from_fixed(result[0])

@@ -26,7 +26,7 @@ from mpimutsel.accelerate.lanes import (
     where,
 )
 from mpimutsel.accelerate.record import Record, SingleTiles, aligned_zeros, scratch
-from mpimutsel.model.base import LEAST_SHAPE, Base, log_hyperprior, move_base, normalise
+from mpimutsel.model.base import Base, is_within_bounds, log_hyperprior, move_base, normalise
 from mpimutsel.model.metropolis import STEP
 from mpimutsel.model.mixture import Mixture, lanes_before, tiles_of
 from mpimutsel.model.mutation import Mutation
@@ -206,6 +206,11 @@ def _move_shape(moves: ProfileMoves, amino_acid: int, sd: float, components: int
     shape, concentration = base.shape[amino_acid], base.shape.sum()
     new_shape = shape * math.exp(step)
     new_concentration = concentration + new_shape - shape
+    base.shape[amino_acid] = new_shape
+    is_allowed = is_within_bounds(base, base.shape, new_concentration)
+    base.shape[amino_acid] = shape
+    if not is_allowed:
+        return
     visited_step = math.log((new_shape + profiles.strength) / (shape + profiles.strength))
     result, log_ratio = scratch(np.float32, (2, LANES)), scratch(np.int64, 1)
     log_ratio[0] = 0
@@ -226,7 +231,7 @@ def _move_shape(moves: ProfileMoves, amino_acid: int, sd: float, components: int
         math.lgamma(new_concentration) - math.lgamma(concentration) - math.lgamma(new_shape) + math.lgamma(shape)
     )
     hyperprior = log_hyperprior(base, new_concentration, step) - log_hyperprior(base, concentration, 0.0)
-    if accepts(stream, from_fixed(log_ratio[0]) + components * normaliser + hyperprior) and new_shape > LEAST_SHAPE:
+    if accepts(stream, from_fixed(log_ratio[0]) + components * normaliser + hyperprior):
         base.shape[amino_acid] = new_shape
         for tile in range(tiles_of(profiles.occupied)):
             _commit(moves, tile, amino_acid, bits_mask(-1))

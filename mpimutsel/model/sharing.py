@@ -1,5 +1,6 @@
 """How sites share a mixture's components, and what ranks exchange to keep them in step."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -8,12 +9,23 @@ import numpy as np
 
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.fit import Arrays
-from mpimutsel.model.mixture import Mixture, allocate, collect, make_room, set_values, tally_sites, values_of
+from mpimutsel.model.mixture import (
+    Mixture,
+    allocate,
+    collect,
+    log_likelihood,
+    make_room,
+    set_values,
+    tally_sites,
+    values_of,
+)
 from mpimutsel.model.weights import draw_finite_weights, draw_process_weights, move_granularity
 from mpimutsel.parallel.team import Team
 from mpimutsel.paths.statistics import Rows
 
 Kind = Literal["gene", "site", "finite", "process"]
+# Of a central difference: its bias, and the noise of float32, are both far below the Monte Carlo error.
+_LOG_STEP = 0.002
 
 
 @dataclass
@@ -60,6 +72,16 @@ class Sharing:
         if self._is_shared:
             self.team.sum(self.mixture.tally[: self.mixture.count])
         collect(self.mixture, self.kind == "process")
+
+    def slope(self) -> float:
+        """On a holder: the derivative of the histories' log-likelihood in the logarithm of this part's strength."""
+        mixture, strength, difference = self.mixture, self.mixture.strength, 0.0
+        for sign in (1, -1):
+            mixture.strength = strength * math.exp(sign * _LOG_STEP)
+            self.tabulate()
+            difference += sign * log_likelihood(mixture)
+        mixture.strength = strength
+        return difference / (2 * _LOG_STEP)
 
     def publish(self) -> None:
         """Send the root's components to all ranks."""

@@ -20,6 +20,7 @@ _PROFILE_PARTS: dict[str, tuple[Kind, bool, bool]] = {
     "flexible": ("site", True, True),
     "fixed": ("site", False, False),
 }
+_OMEGA_SHARING: dict[str, Kind | None] = {"one": None, "gene": "gene", "site": "process"}
 # A held length of 0 counts as this, so that a starting history may have a change there.
 _LEAST_LENGTH = 1e-9
 
@@ -33,7 +34,7 @@ class Specification:
     log_profiles: np.ndarray
     """The components, where they do not move."""
     omega_sharing: Kind | None
-    """None where omega is held."""
+    """None where omega is 1."""
     lengths: np.ndarray | None
     """The tree's, where they are held or only scaled."""
     priors: Priors
@@ -50,9 +51,6 @@ def specify(settings: Settings, data: Dataset) -> Specification:
         profiles = read_profiles(settings.components, None)
     else:
         profiles = np.full((1, 20), 1 / 20)
-    omega_sharing: Kind | None = None
-    if parts.omega != "one" and fixed.omega is None:
-        omega_sharing = "gene" if parts.omega == "gene" else "process"
     lengths = None
     if fixed.branch_lengths:
         lengths = np.append(0, np.maximum(data.tree.given_lengths()[1:], _LEAST_LENGTH))
@@ -60,7 +58,7 @@ def specify(settings: Settings, data: Dataset) -> Specification:
         *_PROFILE_PARTS[parts.profiles],
         has_profiles=parts.profiles != "flat",
         log_profiles=np.log(profiles),
-        omega_sharing=omega_sharing,
+        omega_sharing=_OMEGA_SHARING[parts.omega],
         lengths=lengths,
         priors=settings.priors,
         fixed=fixed,

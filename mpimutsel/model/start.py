@@ -54,6 +54,9 @@ def start_base(model: Specification, rng: np.random.Generator) -> Base:
         concentration_shape=priors.concentration_shape,
         concentration_mean=priors.concentration_mean,
         centre_prior=priors.centre if model.has_base and not fixed.centre else 0.0,
+        least_centre=np.zeros(20),
+        least_concentration=0.0,
+        most_concentration=np.inf,
     )
 
 
@@ -78,6 +81,8 @@ def start_profiles(model: Specification, data: Dataset, sites: range, rng: np.ra
 def start_omegas(model: Specification, data: Dataset, sites: range, rng: np.random.Generator) -> Mixture:
     count = rng.integers(2, 9) if model.omega_sharing == "process" else 1
     values = np.minimum(rng.uniform(-2, 0.5, (count, 1)), np.log(model.priors.omega_max) - 0.1)
+    if model.fixed.omega:
+        values[:] = np.log(model.fixed.omega)
     allocation = rng.integers(count, size=data.sites)[sites.start : sites.stop]
     mixture = new_mixture(values, allocation, OMEGA_STATISTICS, sites.start)
     mixture.granularity = model.fixed.omega_granularity or _dispersed(rng, 1)

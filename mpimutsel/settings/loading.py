@@ -31,8 +31,11 @@ def load_settings(file: Path | None = None, overrides: Mapping[str, Any] = {}, c
 
     Paths in the file are relative to it, and paths in overrides to the working folder.
     """
-    given = gather(file, overrides)
-    settings, problems = _validate({key: value for key, value in given.items() if key in KEYS})
+    return checked_settings(gather(file, overrides), command, file)
+
+
+def checked_settings(given: dict[str, Any], command: str, file: Path | None) -> Settings:
+    settings, problems = validate({key: value for key, value in given.items() if key in KEYS})
     # With a mistake in the choice of model, complaints about what that model uses would mislead.
     understood = None if any(key in CHOOSE_THE_MODEL for key, _ in problems) else settings
     problems += [(key, f"unknown key. {_suggestion(key, understood)}") for key in given if key not in KEYS]
@@ -47,14 +50,14 @@ def load_settings(file: Path | None = None, overrides: Mapping[str, Any] = {}, c
     return settings
 
 
-def _validate(given: dict[str, Any]) -> tuple[Settings, list[Problem]]:
+def validate(given: dict[str, Any]) -> tuple[Settings, list[Problem]]:
     """Settings from the keys whose values are good, and the problems of the others."""
     try:
         return Settings.model_validate(_nested(given)), []
     except ValidationError as error:
         problems = [_problem(detail) for detail in error.errors()]
     bad = tuple(f"{key}." for key, _ in problems)
-    settings, more = _validate({key: value for key, value in given.items() if not f"{key}.".startswith(bad)})
+    settings, more = validate({key: value for key, value in given.items() if not f"{key}.".startswith(bad)})
     return settings, problems + more
 
 
@@ -97,6 +100,8 @@ def _conflicts(settings: Settings, given: dict[str, Any], command: str) -> Itera
     if command == "loglik":
         if settings.omega == "site":
             yield "model", "loglik takes one omega for the gene, so not mg-nsdp or omega: site."
+    elif command == "compare" and settings.method != "mcmc":
+        yield "method", f"compare samples the posterior, so it has no use for {settings.method}."
     elif not METHOD_FITS[settings.method].holds(settings):
         fits = METHOD_FITS[settings.method].words
         yield "method", f"{settings.method} cannot fit {settings.full_model_name}. It is for {fits}."

@@ -109,6 +109,7 @@ METHOD_FITS = {
         "models with a prior on profiles, such as mutsel-rigid and mutsel-flexible",
         lambda settings: settings.parts.profiles != "sites",
     ),
+    "integrate": Condition("the command compare, which chooses it by itself", lambda settings: False),
     "optimize": _HAS_MAXIMUM,
     "anneal": Condition(
         "mg, mg-ns, mutsel, mutsel-sites and fixed profiles, without omega: site",

@@ -30,6 +30,13 @@ class Mcmc(Section):
     """The ceiling per chain for a run that waits for convergence."""
 
 
+class Compare(Section):
+    error: Positive = 1.0
+    """The standard error of a log Bayes factor at which to stop."""
+    max_sweeps: Count = 1_000_000
+    """The ceiling for each chain of each model."""
+
+
 class Optimize(Section):
     tolerance: Annotated[float, Field(ge=1e-5)] = 1e-4
     """Stop when further steps gain less log-likelihood than this."""
@@ -138,9 +145,10 @@ class Settings(Section):
     omega: Omega = "one"
     components: Path | None = None
     priors: Priors = Priors()
-    method: Literal["mcmc", "optimize", "anneal"] = "mcmc"
+    method: Literal["mcmc", "optimize", "anneal", "integrate"] = "mcmc"
     seed: Whole | None = None
     mcmc: Mcmc = Mcmc()
+    compare: Compare = Compare()
     optimize: Optimize = Optimize()
     anneal: Anneal = Anneal()
     penalty: Penalty = Penalty()

@@ -3,13 +3,14 @@
 import json
 import os
 from pathlib import Path
+from typing import Literal
 
 from mpimutsel.data.wording import some_of
 from mpimutsel.errors import InputError
 from mpimutsel.store.files import HIDDEN, replacing, writing
 
 STUDY_FILES = ("scaling.tsv", "scaling.png", "scaling.pdf")
-_RESULTS, _BATCH, _STUDY = (HIDDEN + name for name in ("results", "batch", "study"))
+_RESULTS, _STUDY = HIDDEN + "results", HIDDEN + "study"
 
 
 def require_vacant(folder: Path) -> None:
@@ -22,15 +23,16 @@ def require_vacant(folder: Path) -> None:
         )
 
 
-def adopt_for_batch(folder: Path) -> None:
-    """Make sure that the folder is a batch's. The tasks of a job array may all do so at once."""
+def adopt_for(kind: Literal["batch", "comparison"], folder: Path) -> None:
+    """Make sure that a folder of runs is of this kind. The tasks of a job array may all do so at once."""
+    mark = folder / (HIDDEN + kind)
     try:
         require_vacant(folder)
     except InputError:
         # The mark is made before any other file, so it is looked for after them.
-        if not os.path.exists(folder / _BATCH):
+        if not os.path.exists(mark):
             raise
-    _mark(folder / _BATCH)
+    _mark(mark)
 
 
 def adopt_for_study(folder: Path) -> None:
