@@ -15,7 +15,7 @@ from mpimutsel.results.figures.chains import agreement, history, traces
 from mpimutsel.results.figures.checks import checks
 from mpimutsel.results.figures.composition import composition
 from mpimutsel.results.figures.distributions import distributions, gene_distributions, overlaid_distributions
-from mpimutsel.results.figures.logos import logos, run_logos
+from mpimutsel.results.figures.logos import logos, profile_track, run_logos
 from mpimutsel.results.figures.tree import tree
 from mpimutsel.results.page import publish, write_page
 from mpimutsel.results.predictive import STATISTICS
@@ -34,6 +34,7 @@ _FIGURES: dict[str, Callable[[Run], Plot | None]] = {
     "predictive": checks,
 }
 """Each gives None for a run that has nothing to show there."""
+_LEGEND_LETTERS, _LETTERS_OF_A_KEY = 112, 11
 
 
 def write_report(run: Run, folder: Path) -> Path:
@@ -71,8 +72,9 @@ def write_side_by_side(runs: dict[str, Run], folder: Path) -> Path:
     for number, run in enumerate(runs.values(), 1):
         if not any(run.observed_frequencies.equals(shown) for shown in tracks.values()):
             tracks[f"Data {number}" if tracks else "Observed"] = run.observed_frequencies
-        tracks[f"Run {number}"] = run.site_profiles
-    labels = (f"{number}: {name}" for number, name in enumerate(runs, 1))
+        tracks |= profile_track(run, f"Run {number}")
+    room = _LEGEND_LETTERS // len(runs) - _LETTERS_OF_A_KEY
+    labels = (f"{number}: {x if len(x) <= room else '…' + x[1 - room :]}" for number, x in enumerate(runs, 1))
     with house_style():
         plots = {
             "selection": overlaid_distributions(

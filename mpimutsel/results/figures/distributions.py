@@ -78,7 +78,7 @@ def _set_scales(axes: Axes, curves: dict, highest: pd.Series) -> None:
     if highest.isna().all():
         axes.text(0.5, 0.5, "No such changes", transform=axes.transAxes, ha="center", color=GREY)
     body = highest.drop(spikes).max()
-    top = 1.35 * (body if body > 1e-5 else 0.5)
+    top = (body if body > 1e-5 else 0.5) / max(0.92 - 0.095 * len(curves), 0.5)
     axes.set(xlim=(-1.08 * GREATEST_S, 1.08 * GREATEST_S), ylim=(0, 100 * top))
     axes.set_xticks([-GREATEST_S, -5, 0, 5, GREATEST_S], ["≤ \N{MINUS SIGN}10", "\N{MINUS SIGN}5", "0", "5", "≥ 10"])
     for s in spikes:

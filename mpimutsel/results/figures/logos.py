@@ -26,7 +26,13 @@ _SITE_INCHES = WIDTH / (_LABEL_SITES + _SITES_IN_A_ROW + 0.3)
 
 
 def run_logos(run: Run) -> Plot:
-    return logos({"Observed": run.observed_frequencies, "Inferred": run.site_profiles}, run.sites["few_substitutions"])
+    tracks = {"Observed": run.observed_frequencies} | profile_track(run, "Inferred")
+    return logos(tracks, run.sites["few_substitutions"])
+
+
+def profile_track(run: Run, name: str) -> dict[str, pd.DataFrame]:
+    """Empty for a model whose profiles are flat."""
+    return {} if run.settings.parts.profiles == "flat" else {name: run.site_profiles}
 
 
 def logos(tracks: dict[str, pd.DataFrame], marked: pd.Series | None = None) -> Plot:
