@@ -14,14 +14,19 @@ METHODS = {
     "mcmc": ["run", *assignments("model=mutsel-dp+omega-site", "mcmc={chains: 2, min_ess: 30, max_rhat: 1.1}")],
     "optimize": ["run", *assignments("model=mutsel-sites")],
     "anneal": ["run", *assignments("model=mutsel-sites", "method=anneal", "anneal={tau_step: 5000, final_cycles: 20}")],
+    "compare": ["compare", "--models", "mg,mutsel-dp", *assignments("mcmc.chains=2", "compare.error=3")],
 }
 COMMON = assignments("seed=1", "results.report=false")
 _RANKS = (1, 1, 2, 3)
 
 
-def outcome(folder):
+def _run_in(folder, words):
+    return folder / "mutsel-dp" if words[0] == "compare" else folder
+
+
+def outcome(words, folder):
     """All that must not depend on kills or rank counts."""
-    checkpoint = read_checkpoint(folder)
+    checkpoint = read_checkpoint(_run_in(folder, words))
     fit = asdict(checkpoint.fit)
     del fit["facts"]["fit_core_seconds"]
     tables = {path.name: path.read_text() for path in folder.iterdir() if path.suffix in (".tsv", ".nwk")}
@@ -31,28 +36,28 @@ def outcome(folder):
 
 def unbroken(words, folder):
     command(*words, *COMMON, "-o", folder, program=PRODUCT)
-    return outcome(folder)
+    return outcome(words, folder)
 
 
 def kill_and_resume(words, folder, expected, most_kills, random, longest=0.5):
     """Take one run to its end. Returns how many kills fell in each kind of moment."""
     words = [*words, *COMMON, "-o", folder, "--set", "checkpoint_every=0.05"]
-    kills, steps = Counter(), 0
+    run, kills, steps = _run_in(folder, words), Counter(), 0
     while True:
         with started(*words, ranks=random.choice(_RANKS), program=PRODUCT) as process:
             if kills.total() < most_kills:
-                _await_moment(process, folder, random, longest)
+                _await_moment(process, run, random, longest)
             if kills.total() == most_kills or process.poll() is not None:
                 ended(process)
                 break
             kill(process)
-        checkpoint = read_checkpoint(folder) if has_checkpoint(folder) else None
+        checkpoint = read_checkpoint(run) if has_checkpoint(run) else None
         assert not (checkpoint and "damaged" in checkpoint.warning)
         assert steps <= (steps := checkpoint.steps if checkpoint else 0)
         phase = "before a checkpoint" if not checkpoint else "results" if checkpoint.finished else "fit"
-        kills[f"{phase}, in a write" if _is_writing(folder) else phase] += 1
-    np.testing.assert_equal(outcome(folder), expected)
-    assert not _is_writing(folder)
+        kills[f"{phase}, in a write" if _is_writing(run) else phase] += 1
+    np.testing.assert_equal(outcome(words, folder), expected)
+    assert not _is_writing(run)
     return kills
 
 
