@@ -1,6 +1,7 @@
 """The command line: parse, call a command, and turn its failure into one message and an exit code."""
 
 import argparse
+import os
 import sys
 import time
 from importlib import import_module
@@ -23,6 +24,10 @@ def main(words: list[str] | None = None) -> int:
     use_one_thread()
     try:
         _execute(sys.argv[1:] if words is None else words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would try to flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Exception, KeyboardInterrupt) as error:
         message, exit_code = explain(error)
         # An error that gets this far has happened on every rank.

@@ -87,6 +87,16 @@ def test_a_terminal_gets_a_bar(run, ranks):
     assert shown.rstrip().endswith(b"The toy has 40 draws.")
 
 
+@pytest.mark.parametrize("name", ["check", "run"])
+def test_a_reader_that_leaves_early_is_no_error(run, folder, name):
+    reader, writer = os.pipe()
+    os.close(reader)
+    _, error = command(name, *run[1:], popen={"stdout": writer}, environment={"PYTHONUNBUFFERED": ""})
+    os.close(writer)
+    assert not error
+    assert (folder / "summary.json").exists() == (name == "run")
+
+
 def test_loglik_is_the_same_from_python_and_on_three_ranks(tmp_path):
     gene = write_gene(tmp_path, sites=2)
     value = mpimutsel.loglik(alignment=gene[1], tree=gene[3], model="mg", fixed=VALUES)
