@@ -7,11 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 import mpimutsel
+from mpimutsel.data.genetic_code import NUCLEOTIDES
 from mpimutsel.parallel.launcher import launch
 from mpimutsel.results.figures.canvas import BLUE, COLOURS, VERMILION, Grid, Plot, draw_diagonal, house_style
 from mpimutsel.results.figures.composition import composition_table
 from mpimutsel.results.figures.distributions import draw_histograms
 from mpimutsel.results.figures.logos import logos
+from mpimutsel.results.page import as_png
 from mpimutsel.results.selection import selection_shares
 from mpimutsel.results.tables import as_text
 from mpimutsel.store.files import make_folder, write_text
@@ -31,8 +33,9 @@ def draw_all(plan: Plan) -> None:
     with house_style():
         for name, (pages, table, _) in _plots(plan):
             write_text(folder / f"{name}.tsv", as_text(table, digits=6))
-            for page, suffix in product(pages, ("png", "pdf")):
-                page.savefig(folder / f"{name}.{suffix}", dpi=_DOTS_PER_INCH)
+            for page in pages:
+                page.savefig(folder / f"{name}.pdf")
+                (folder / f"{name}.png").write_bytes(as_png(page, _DOTS_PER_INCH))
     print(f"The figures and tables are in {folder}.")
 
 
@@ -60,15 +63,15 @@ def _plots(plan: Plan) -> Iterator[tuple[str, Plot]]:
 
 def _composition(genes: dict[str, Path]) -> Plot:
     tables = {gene: composition_table(mpimutsel.open_run(run)) for gene, run in genes.items()}
-    grid = Grid(1, 1, 2.6, width=3.3, legend=True)
-    axes = grid.panel(0, x="Frequency at third positions", y="Mutational propensity, φ")
-    for colour, (gene, table) in zip(COLOURS, tables.items(), strict=False):
-        axes.plot(table["third_position"], table["estimate"], "o", color=colour, label=gene)
-        axes.vlines(table["third_position"], table["lower"], table["upper"], color=colour)
-        for nucleotide, row in table.iterrows():
-            axes.text(row["third_position"] + 0.008, row["estimate"], nucleotide, color=colour, va="center")
-    joined = pd.concat(tables, names=["gene"])
-    draw_diagonal(axes, 1.1 * joined.to_numpy().max())
+    joined, grid = pd.concat(tables, names=["gene"]), Grid(1, len(NUCLEOTIDES), 1.7, width=_WIDE, legend=True)
+    for place, nucleotide in enumerate(NUCLEOTIDES):
+        axes = grid.panel(
+            place, nucleotide, "Frequency at third positions", "" if place else "Mutational propensity, φ"
+        )
+        for colour, (gene, row) in zip(COLOURS, joined.xs(nucleotide, level=1).iterrows(), strict=False):
+            axes.plot(row["third_position"], row["estimate"], "o", color=colour, label=gene)
+            axes.vlines(row["third_position"], row["lower"], row["upper"], color=colour)
+        draw_diagonal(axes, 1.1 * joined.to_numpy().max())
     grid.legend(axes)
     return Plot([grid.figure], joined)
 

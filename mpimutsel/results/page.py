@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 from markupsafe import Markup
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from PIL import Image
@@ -56,18 +57,19 @@ def _as_drawing(figure: Figure) -> Markup:
 
 
 def _as_image(figure: Figure) -> Markup:
-    pixels, png = io.BytesIO(), io.BytesIO()
-    figure.savefig(pixels, format="rgba", dpi=_DOTS_PER_INCH)
-    width = int(figure.get_figwidth() * _DOTS_PER_INCH)
-    image = Image.frombuffer("RGBA", (width, pixels.tell() // (4 * width)), pixels.getvalue())
-    # With a palette the file is a quarter of the size, and sooner written.
-    image = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    png = base64.b64encode(as_png(figure, _DOTS_PER_INCH)).decode()
+    return Markup('<img alt="Sequence logos" src="data:image/png;base64,{}">').format(png)
+
+
+def as_png(figure: Figure, dots_per_inch: int) -> bytes:
+    """With a palette, the file is a quarter of the size and sooner written."""
+    figure.set_dpi(dots_per_inch)
+    (pixels, size), png = FigureCanvasAgg(figure).print_to_buffer(), io.BytesIO()
+    image = Image.frombuffer("RGBA", size, pixels).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
     # A palette holds averages, which would turn the background grey.
     image.putpalette([255 if level > 250 else level for level in image.getpalette() or []])
     image.save(png, "png")
-    return Markup('<img alt="Sequence logos" src="data:image/png;base64,{}">').format(
-        base64.b64encode(png.getvalue()).decode()
-    )
+    return png.getvalue()
 
 
 def _number(value: float | None, layout: str = "") -> str:

@@ -14,15 +14,18 @@ from tests.launching import snapshot, write_gene
 
 @pytest.fixture(scope="module")
 def command(tmp_path_factory):
-    """The output folder, and a function that takes steps on a tiny stand-in for PB2, with short chains."""
+    """The output folder, and a function that takes steps on tiny stand-ins for the genes, with short chains."""
     folder = tmp_path_factory.mktemp("papers")
     _, alignment, _, tree = write_gene(folder)
-    alignment.rename(folder / "pb2.phy")
-    tree.rename(folder / "pb2.tre")
+    for gene in ("globin", "pb2"):
+        shutil.copy(alignment, folder / f"{gene}.phy")
+        shutil.copy(tree, folder / f"{gene}.tre")
     shutil.copytree(CONFIGS, folder / "configs")
     for file in (folder / "configs").iterdir():
         settings = yaml.safe_load(file.read_text()) | {"results": {"report": False}}
-        if settings.get("model") != "mutsel-sites":
+        if file.stem == BAYES_FACTORS:
+            settings = {"seed": 1, "mcmc": {"chains": 2}, "compare": {"error": 100}}
+        elif settings["model"] != "mutsel-sites":
             settings["mcmc"] = {"chains": 2, "warmup": 10, "draws": 10}
         file.write_text(yaml.safe_dump(settings))
     words = [folder, "-o", folder / "out", "--configs", folder / "configs", "--replicates", 2, "--sites", 8]
@@ -46,7 +49,8 @@ def test_steps_in_parts_give_all_figures_and_finished_fits_are_kept(command, cap
     assert take() == 0
     assert kept and kept.items() <= snapshot(output).items()
     drawn = {file.stem for file in (output / "figures").glob("*.png")}
-    assert drawn == {"composition", "pb2_logos", "pb2_selection", "study"}
+    of_genes = {f"{gene}_{figure}" for gene in ("globin", "pb2") for figure in ("logos", "selection")}
+    assert drawn == {"composition", "bayes_factors", "study", *of_genes}
     means = pd.read_csv(output / "figures" / "study_means.tsv", sep="\t", index_col=[0, 1, 2]).sort_index()
     assert len(means) == 12 and set(means["data_sets"]) == {2}
     assert (means.loc["neutral", "true_within_2"] == 1).all() and (means.loc["selection", "true_within_2"] < 1).all()
