@@ -73,7 +73,7 @@ def pruning_speed(data: Path, gene: str) -> tuple[float, float, int]:
         optimizer.advance(1)
     pruner, profiles = optimizer.landscape.pruner, optimizer.scores.site_profiles
     omega, values = np.ones((2, dataset.sites))
-    optimizer.search.starts = 0
+    optimizer.search.climbs = False
     return (
         least_seconds(lambda: prune_sites(pruner, profiles, omega, values)),
         least_seconds(lambda: score_sites(optimizer.scores, optimizer.search, optimizer.landscape.scored)),

@@ -25,7 +25,7 @@ from mpimutsel.parallel.team import Team
 from mpimutsel.settings import Settings
 
 _NODES_PER_STEP = 2e6
-_GRADIENTS_PER_CLIMB = 15
+_GRADIENTS_PER_CLIMB = 10
 _NEW_OPTIMA = 100
 """Fresh starts have found new optima if they gain this many times the tolerance."""
 
@@ -132,12 +132,13 @@ class Optimizer:
         scores.site_profiles = self.best.site_profiles.copy()
         scores.components, scores.log_weights = land.components, np.log(self.point["weights"])
 
-        starts = {Phase.CLIMBING: 1, Phase.RESTARTING: self.rules.starts}.get(Phase(self.phase), 0)
-        search.starts, search.round = starts * land.sites_are_free, self.rounds
+        search.climbs = land.sites_are_free and self.phase in (Phase.CLIMBING, Phase.RESTARTING)
+        search.starts, search.round = self.rules.starts * (self.phase == Phase.RESTARTING), self.rounds
         # While the gene's parameters are far off, sites need not be placed closely.
         slack = min(self.ascent.promise / land.data.sites, 1) if self.phase == Phase.CLIMBING else 0
         search.tolerance = 1e-3 * max(self.rules.tolerance, slack)
-        gradients = max(search.starts * _GRADIENTS_PER_CLIMB, len(land.components), 1)
+        climbs = search.climbs + search.starts * land.seen.sum() / land.data.sites
+        gradients = max(climbs * _GRADIENTS_PER_CLIMB, len(land.components), 1)
         # A unit of length costs about as much as a node.
         size = land.data.tree.nodes + land.pruner.lengths.sum() * max(1, land.pruner.process.omega)
         work = land.data.sites * size * gradients
@@ -153,7 +154,7 @@ class Optimizer:
         )
         if is_better:
             self.best = found
-            self.unsettled = totals[UNSETTLED] if self.search.starts else self.unsettled
+            self.unsettled = totals[UNSETTLED] if self.search.climbs else self.unsettled
         self.history = np.vstack([self.history, (self.best.value, self.best.penalty)])
 
     def _decide(self, value: float) -> bool:

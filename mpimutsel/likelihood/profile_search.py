@@ -23,20 +23,30 @@ _ANOTHER_OPTIMUM = 1e-5
 # With less curvature than this, an amino acid is hardly ever visited, and the objective is nearly linear in its psi.
 # Newton steps in fitness would then take it one unit at a time, so it leaps.
 _FAINT = 0.01
+# Nearly all fresh starts lead back to the known optimum, so they climb coarsely, and only until that is plain.
+_SCOUTING_PRECISION = 1e-3
+_SCOUTING_TOLERANCE = 1e-3
+_SAME_SLOPE = 0.05
 
 
 class ProfileSearch(Record):
     objective: Objective
     tolerance: float
     """A climb ends when its next step promises less than this."""
+    climbs: bool
+    """Whether sites leave their present profiles at all."""
     starts: int
-    """The first is the present profile."""
+    """Fresh ones, for each amino acid that a site shows. It is the variable sites that have several optima."""
     round: int
     """Each has other starts."""
     seen: FloatTable
     """For each site, 1 for the amino acids that it shows."""
     settled: bool
     """Whether the last climb ended before it ran out of steps."""
+    is_scouting: bool
+    optimum: Floats
+    """The best profile known for the site."""
+    optimum_curvature: Floats
 
     moving: Ints
     """The amino acids that take the Newton step: the first `movers` of these."""
@@ -59,10 +69,14 @@ def make_profile_search(objective: Objective, seen: np.ndarray) -> ProfileSearch
     return ProfileSearch(
         objective=objective,
         tolerance=0.0,
+        climbs=False,
         starts=0,
         round=0,
         seen=seen,
         settled=True,
+        is_scouting=False,
+        optimum=np.zeros(20),
+        optimum_curvature=np.zeros(20),
         moving=np.zeros(20, int),
         movers=0,
         leap=np.zeros(20),
@@ -168,8 +182,27 @@ def _place_trial(search: ProfileSearch, fitness: np.ndarray, reach: float, leaps
 
 
 @routine
-def _climb(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
-    """Move `fitness` to the nearest optimum, and return the objective, which is left evaluated there with its slope."""
+def _is_near_optimum(search: ProfileSearch, fitness: np.ndarray) -> bool:
+    """By a bound on the log-likelihood between the two, in which amino acids that neither visits count for nothing."""
+    shift, distance = fitness[best_of(search.optimum)], 0.0
+    for acid in range(20):
+        curvature = max(search.optimum_curvature[acid], search.objective.curvature[acid, acid])
+        distance += 2 * curvature * math.expm1(-abs(fitness[acid] - shift - search.optimum[acid]) / 2) ** 2
+    return distance < _SAME_SLOPE
+
+
+@inlined
+def _note_optimum(search: ProfileSearch, fitness: np.ndarray) -> None:
+    for acid in range(20):
+        search.optimum[acid], search.optimum_curvature[acid] = fitness[acid], search.objective.curvature[acid, acid]
+
+
+@routine
+def _climb(search: ProfileSearch, site: int, fitness: np.ndarray, tolerance: float) -> float:
+    """Move `fitness` to the nearest optimum, and return the objective, which is left evaluated there with its slope.
+
+    A scout that comes near the known optimum gives up, with minus infinity.
+    """
     objective, trial = search.objective, scratch(np.float64, 20)
     search.dropped = search.lifted = search.remembered = 0
     confine(fitness)
@@ -177,8 +210,10 @@ def _climb(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
     find_slope(objective, site)
     search.settled = True
     for _ in range(_MOST_STEPS):
+        if search.is_scouting and _is_near_optimum(search, fitness):
+            return -math.inf
         leaps = _choose_movers(search, fitness)
-        if _find_direction(search) < search.tolerance and not leaps:
+        if _find_direction(search) < tolerance and not leaps:
             return value
         reach, reached = 1.0, -math.inf
         for _ in range(_MOST_RETREATS):
@@ -208,6 +243,15 @@ def _climb(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
     return value
 
 
+@inlined
+def _leads_elsewhere(search: ProfileSearch, site: int, fitness: np.ndarray) -> bool:
+    series = search.objective.pruner.series
+    precision, series.precision, search.is_scouting = series.precision, _SCOUTING_PRECISION, True
+    value = _climb(search, site, fitness, _SCOUTING_TOLERANCE)
+    series.precision, search.is_scouting = precision, False
+    return value > -math.inf
+
+
 @routine
 def climb_from_starts(search: ProfileSearch, site: int, fitness: np.ndarray) -> float:
     """Like one climb, but to the best of the optima that the starts lead to.
@@ -215,16 +259,23 @@ def climb_from_starts(search: ProfileSearch, site: int, fitness: np.ndarray) -> 
     Optima differ in which unseen amino acids lie on the way between the seen ones, so starts raise those at random.
     The random numbers do not depend on the run's seed, so neither does the optimum.
     """
-    best, trial = _climb(search, site, fitness), scratch(np.float64, 20)
-    if search.starts == 1:
+    best, trial = _climb(search, site, fitness, search.tolerance), scratch(np.float64, 20)
+    if search.starts == 0:
         return best
+    _note_optimum(search, fitness)
     stream = open_stream(scratch(np.uint64, 1), subkey(0, search.round), search.objective.pruner.first_site + site)
-    for _ in range(search.starts - 1):
+    shown = 0.0
+    for acid in range(20):
+        shown += search.seen[site, acid]
+    for _ in range(search.starts * max(int(shown), 1)):
         for acid in range(20):
-            trial[acid] = 3 * uniform(stream) - 2 if search.seen[site, acid] else 7 * uniform(stream) - 6
-        value = _climb(search, site, trial)
+            trial[acid] = 5 * uniform(stream) - 4 if search.seen[site, acid] else 7 * uniform(stream) - 6
+        if not _leads_elsewhere(search, site, trial):
+            continue
+        value = _climb(search, site, trial, search.tolerance)
         if value > best + _ANOTHER_OPTIMUM:
             best = value
-            for acid in range(20):
-                fitness[acid] = trial[acid]
-    return _climb(search, site, fitness)
+            _note_optimum(search, trial)
+    for acid in range(20):
+        fitness[acid] = search.optimum[acid]
+    return _climb(search, site, fitness, search.tolerance)

@@ -104,11 +104,11 @@ def _mix(scores: Scores, site: int, profile: np.ndarray) -> float:
 
 @kernel
 def score_sites(scores: Scores, search: ProfileSearch, sites: np.ndarray) -> None:
-    """Add these sites to the sums, each after as many climbs of its own profile as `search` has starts."""
+    """Add these sites to the sums, each after the search for its own profile, if `search` climbs."""
     objective, profile, mixed = scores.objective, scratch(np.float64, 20), len(scores.shares)
     for site in sites:
         copy_profile(scores.site_profiles, site, profile)
-        if search.starts:
+        if search.climbs:
             value = climb_from_starts(search, site, profile)
             put_profile(profile, scores.site_profiles, site)
             scores.totals[UNSETTLED] += not search.settled
@@ -121,6 +121,6 @@ def score_sites(scores: Scores, search: ProfileSearch, sites: np.ndarray) -> Non
             if share > _NEGLIGIBLE_SHARE:
                 if mixed > 1:
                     evaluate(objective, site, copy_profile(scores.components, component, profile))
-                if not search.starts:
+                if not search.climbs:
                     find_slope(objective, site)
                 _add_gradient(scores, share)

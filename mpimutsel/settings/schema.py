@@ -40,8 +40,8 @@ class Compare(Section):
 class Optimize(Section):
     tolerance: Annotated[float, Field(ge=1e-5)] = 1e-4
     """Stop when further steps gain less log-likelihood than this."""
-    starts: Count = 8
-    """For each site's profile, in each round of fresh starts."""
+    starts: Count = 3
+    """In each round of fresh starts, a site's profile has this many for each amino acid that the site shows."""
     max_passes: Count = 2000
     """Over the sites."""
 

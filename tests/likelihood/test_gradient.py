@@ -22,7 +22,7 @@ def central_differences(function, x, step):
 def site_objective(data, site, fitness, **settings):
     """The value and slope, from the kernel's own evaluation of one site."""
     optimizer = cases.start(data, fixed=cases.ALL_FIXED | {"omega": 1.3}, **settings)
-    optimizer.landscape.pruner.series.precision, optimizer.search.starts = EXACT, 0
+    optimizer.landscape.pruner.series.precision, optimizer.search.climbs = EXACT, False
     optimizer.scores.site_profiles[site] = fitness
     score_sites(optimizer.scores, optimizer.search, np.array([site]))
     return optimizer.scores.totals[VALUE] / ONE, optimizer.landscape.objective.slope
@@ -64,7 +64,7 @@ def star(data):
 def test_gradient_by_the_genes_parameters_equals_finite_differences(data, settings):
     optimizer = cases.start(data, **settings)
     land, scores, coordinates = optimizer.landscape, optimizer.scores, optimizer.coordinates
-    land.pruner.series.precision, optimizer.search.starts = EXACT, 0
+    land.pruner.series.precision, optimizer.search.climbs = EXACT, False
 
     def objective(x):
         point = coordinates.point(x)
