@@ -14,6 +14,10 @@ from mpimutsel.parallel.team import Team
 
 _PATIENCE = 4.0
 """Seconds that a failed rank waits for all the others to fail too, which lets them end without an abort."""
+_MISMATCH = (
+    "they do not belong together. Use that library's own mpiexec, or the option --ranks. Under Slurm, use "
+    "srun --mpi=pmi2 with MPICH, and srun --mpi=pmix with Open MPI."
+)
 
 
 @contextmanager
@@ -39,15 +43,22 @@ def _start_mpi() -> tuple[Any, Any]:
         # Waiting ranks would spin on the CPUs that the others need. Open MPI notices that by itself.
         os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
     try:
+        import mpi4py
+
+        mpi4py.rc(initialize=False, finalize=True)
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         reason = str(error).splitlines()[0]
         raise MpimutselError(f"Started on {launched.size} ranks, but {reason}. {HOW_TO_GET_MPI}") from None
+    if not MPI.Is_initialized():
+        # The library of the extra `mpich` would abort under such a launcher, with no word of why.
+        if "PMIX_RANK" in os.environ and "pypi.org/p/mpich" in MPI.Get_library_version():
+            raise MpimutselError(f"The launcher speaks PMIx, but the library of the extra [mpich] cannot: {_MISMATCH}")
+        MPI.Init_thread()
     if MPI.COMM_WORLD.size != launched.size:
         raise MpimutselError(
             f"The launcher started {launched.size} processes, but the MPI library ({MPI.get_vendor()[0]}) sees "
-            f"{MPI.COMM_WORLD.size}: they do not belong together. Use that library's own mpiexec, or the option "
-            "--ranks. Under Slurm, use srun --mpi=pmi2 with MPICH, and srun --mpi=pmix with Open MPI."
+            f"{MPI.COMM_WORLD.size}: {_MISMATCH}"
         )
     return MPI.COMM_WORLD.Dup(), MPI.COMM_WORLD.Dup()
 

@@ -6,6 +6,7 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import distributions
 
 import pytest
 
@@ -70,6 +71,12 @@ def test_check_says_what_it_read_and_writes_nothing(run, folder):
 def test_a_launcher_without_its_library_is_noticed(run, folder, environment, message):
     assert message in command(*run, environment=environment, exit_code=1)[1]
     assert not folder.exists()
+
+
+@pytest.mark.skipif(not list(distributions(name="mpich")), reason="needs the extra mpich")
+def test_open_mpis_launcher_with_the_mpich_wheel_is_noticed(run):
+    launcher = {"OMPI_COMM_WORLD_SIZE": "2", "PMIX_RANK": "0", "PMIX_NAMESPACE": "1"}
+    assert "speaks PMIx" in command(*run, environment=launcher, exit_code=1)[1]
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
