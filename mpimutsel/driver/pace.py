@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 _CALL_SECONDS = 0.2
 _WORK_PER_SAVE = 200
+_LONGEST_STRETCH = 900.0
 
 
 class Pace:
@@ -18,7 +19,7 @@ class Pace:
         self.saving_seconds = 0.0
         self._checkpoint_every, self._may_stretch = checkpoint_every, may_stretch
         self._next_checkpoint = 0.0
-        self._longest_call = self._longest_save = self._last_save = 0.0
+        self._longest_call = self._longest_save = 0.0
 
     @property
     def has_stepped(self) -> bool:
@@ -45,10 +46,10 @@ class Pace:
         start = time.monotonic()
         yield
         seconds = time.monotonic() - start
+        # A launch's first save may import libraries, so it says little about the others.
+        stretches = self._may_stretch and self.saving_seconds > 0
+        stretched = min(_WORK_PER_SAVE * seconds, _LONGEST_STRETCH) if stretches else 0
+        self._next_checkpoint = start + seconds + max(self._checkpoint_every, stretched)
         self.seconds += seconds
         self.saving_seconds += seconds
         self._longest_save = max(self._longest_save, seconds)
-        # One slow save, such as one that imported a library, stretches nothing.
-        stretched = _WORK_PER_SAVE * min(seconds, self._last_save) if self._may_stretch else 0
-        self._next_checkpoint = start + seconds + max(self._checkpoint_every, stretched)
-        self._last_save = seconds

@@ -8,11 +8,10 @@ from mpimutsel.driver import pace
 
 
 @pytest.mark.parametrize(
-    ("saves", "may_stretch", "interval"), [([2, 2], True, 400), ([2, 2], False, 60), ([0.1, 9], True, 60)]
+    ("saves", "may_stretch", "interval"),
+    [([1, 2], True, 400), ([1, 2], False, 60), ([9], True, 60), ([1, 30], True, 900)],
 )
-def test_only_the_default_interval_stretches_and_only_for_saves_that_stay_slow(
-    monkeypatch, saves, may_stretch, interval
-):
+def test_slow_saves_stretch_only_the_default_interval(monkeypatch, saves, may_stretch, interval):
     now = 0.0
     monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: now))
     clock = pace.Pace(60, may_stretch)
