@@ -172,6 +172,6 @@ class _Driver:
         # A launch that has only results to write ignores the time limit, or a short one would never let the run end.
         with self.stop.interruptible("writing the results", by_time_limit=self.pace.has_stepped):
             resolve_name(self.procedure.writer)(last, self.folder)
-        mark_results(self.folder)
+        mark_results(self.folder, last.steps)
         self.log.say(f"The results are in {self.folder}.")
         self.log.say(str(last.fit.facts["verdict"]))

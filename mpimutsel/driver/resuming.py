@@ -1,7 +1,7 @@
 """Deciding whether an output folder holds the run that is asked for."""
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -31,13 +31,18 @@ def earlier_checkpoint(settings: Settings, inputs: Inputs) -> Checkpoint | None:
         require_vacant(folder)
         return None
     earlier = read_checkpoint(folder)
+    refuse_changes(settings, earlier, _changed_files(earlier, inputs))
+    return earlier
+
+
+def refuse_changes(settings: Settings, earlier: Checkpoint, changed_files: Iterable[str] = ()) -> None:
+    """Name all that would make this another run than the one that was begun."""
     changes = changed_settings(earlier.settings, with_seed(settings, earlier))
     conflicts = [f"{key}: was {old}, is now {new}." for key, (old, new) in changes.items() if key not in REVISABLE]
-    conflicts += [f"{key}: the contents have changed." for key in _changed_files(earlier, inputs)]
+    conflicts += [f"{key}: the contents have changed." for key in changed_files]
     if conflicts:
         advice = "It is left as it was. Undo the changes to resume it, or choose another output folder."
-        raise InputError("\n  ".join([f"{folder} holds a different run:", *conflicts]) + f"\n{advice}")
-    return earlier
+        raise InputError("\n  ".join([f"{settings.output} holds a different run:", *conflicts]) + f"\n{advice}")
 
 
 def with_seed(settings: Settings, earlier: Checkpoint | None) -> Settings:

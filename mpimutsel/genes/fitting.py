@@ -11,6 +11,7 @@ from mpimutsel.driver.driving import drive
 from mpimutsel.driver.inputs import output_folder
 from mpimutsel.driver.log import Log, duration
 from mpimutsel.driver.methods import METHODS
+from mpimutsel.driver.resuming import refuse_changes
 from mpimutsel.driver.stopping import Stop
 from mpimutsel.errors import MpimutselError, StoppedError, explain
 from mpimutsel.genes import table
@@ -18,6 +19,7 @@ from mpimutsel.genes.listing import PLACEHOLDER, Gene, part_of
 from mpimutsel.genes.queue import Queue
 from mpimutsel.parallel.team import Team
 from mpimutsel.settings import Settings
+from mpimutsel.store.checkpoint import read_checkpoint
 from mpimutsel.store.files import HIDDEN, replacing, writing
 from mpimutsel.store.folder import adopt_for
 from mpimutsel.store.lease import Lease
@@ -70,6 +72,7 @@ class Batch:
     def _open_folder(self, held: ExitStack, groups: int) -> None:
         if self.settings.tree and PLACEHOLDER not in str(self.settings.tree):
             self.read_tree(self.settings.tree)  # A fault here is the batch's, not each gene's.
+        self._refuse_other_settings()
         adopt_for("batch", self.folder)
         log = Log(speaks=True)
         with self.stop.interruptible("starting"):
@@ -79,6 +82,15 @@ class Batch:
             f"Fitting {self.settings.full_model_name} to {counted(len(self.genes), 'gene')}, "
             f"{groups} at a time on {counted(self.world.size, 'rank')}, in {self.folder}."
         )
+
+    def _refuse_other_settings(self) -> None:
+        """Or the genes not yet begun would be fitted unlike the others. The smallest that has begun speaks for all."""
+        for gene in reversed(self.all_genes):
+            try:
+                earlier = read_checkpoint(gene.folder(self.folder))
+            except MpimutselError:
+                continue
+            return refuse_changes(self.settings, earlier)
 
     def _work(self, team: Team) -> _Tally:
         tally, log = _Tally(), Log(team.is_root)

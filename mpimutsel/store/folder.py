@@ -7,7 +7,7 @@ from typing import Literal
 
 from mpimutsel.data.wording import some_of
 from mpimutsel.errors import InputError
-from mpimutsel.store.files import HIDDEN, replacing, writing
+from mpimutsel.store.files import HIDDEN, write_text, writing
 
 STUDY_FILES = ("scaling.tsv", "scaling.png", "scaling.pdf")
 _RESULTS, _STUDY = HIDDEN + "results", HIDDEN + "study"
@@ -43,10 +43,10 @@ def adopt_for_study(folder: Path) -> None:
     _mark(folder / _STUDY)
 
 
-def mark_results(folder: Path) -> None:
+def mark_results(folder: Path, steps: int) -> None:
     """Record that the results are whole, and those of the newest checkpoint."""
-    with replacing(folder / _RESULTS) as aside:
-        aside.write_text(json.dumps([name for name in _visible_names(folder) if not name.startswith("checkpoint.")]))
+    files = [name for name in _visible_names(folder) if not name.startswith("checkpoint.")]
+    write_text(folder / _RESULTS, json.dumps({"steps": int(steps), "files": files}))
 
 
 def unmark_results(folder: Path) -> None:
@@ -55,10 +55,24 @@ def unmark_results(folder: Path) -> None:
 
 
 def has_results(folder: Path) -> bool:
+    return steps_of_results(folder) is not None
+
+
+def steps_of_results(folder: Path) -> int | None:
+    """None unless the results are whole."""
     try:
-        return all((folder / name).exists() for name in json.loads((folder / _RESULTS).read_text()))
+        mark = json.loads((folder / _RESULTS).read_text())
+        return mark["steps"] if all((folder / name).exists() for name in mark["files"]) else None
     except (OSError, ValueError):
-        return False
+        return None
+
+
+def runs_within(folder: Path) -> list[Path] | None:
+    """The subfolders that may hold runs, if this is a batch's or a comparison's folder."""
+    for kind, pattern in (("batch", "genes/*/"), ("comparison", "*/")):
+        if (folder / (HIDDEN + kind)).exists():
+            return sorted(folder.glob(pattern))
+    return None
 
 
 def _require_folder(folder: Path) -> None:

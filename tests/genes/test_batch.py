@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+import mpimutsel
 from mpimutsel.errors import InputError
 from mpimutsel.genes.listing import find_genes, part_of
 from mpimutsel.settings import Settings
-from tests.launching import assignments, command, descendants, ended, snapshot, started, wait_until, write_gene
+from tests.launching import TREE, assignments, command, descendants, ended, snapshot, started, wait_until, write_gene
 
 SITES = {"small": 3, "=1+1": 6, "007": 9, "large": 12}
 SETTINGS = assignments("mcmc.draws=10", "seed=1")
@@ -65,8 +66,21 @@ def test_a_signal_to_one_group_stops_all_and_the_batch_resumes(batch, tmp_path):
         assert ended(process, 75)[1].count("0 of 4 genes finished") == 1
     assert {path.name for path in tmp_path.glob("out/genes/*")} == {"large", "007"}
     assert states(tmp_path) == ["unfinished"] * 4
+    assert "idle, with 0 finished and 2 under way.\n007: mutsel-dp" in command("status", tmp_path / "out")[0]
+    before = snapshot(tmp_path / "out")
+    assert "model: was mutsel-dp, is now mg." in command(*batch, "-m", "mg", exit_code=2)[1]
+    assert snapshot(tmp_path / "out") == before
     command(*batch, "--set", "mcmc.draws=5000")
     assert states(tmp_path) == ["finished"] * 4
+    assert mpimutsel.status(tmp_path / "out") == {"state": "idle", "steps": 20_000, "finished": 4, "unfinished": {}}
+
+
+def test_each_gene_may_have_its_own_tree(batch, tmp_path):
+    for name in ("small", "large"):
+        (tmp_path / f"{name}.nwk").write_text(TREE)
+    command(*batch, "-t", tmp_path / "{gene}.nwk", exit_code=1)
+    assert states(tmp_path) == ["failed", "failed", "finished", "finished"]
+    assert "007.nwk" in table(tmp_path)["007"]["problem"]
 
 
 def test_parts_run_side_by_side_and_end_with_one_table(batch, tmp_path):
