@@ -29,8 +29,10 @@ def settings_in_use(settings: Settings) -> dict[str, Any]:
         kept = {key: value for key, value in section.items() if not unmet_condition(prefix + key, settings)}
         return {key: in_use(x, f"{prefix}{key}.") if isinstance(x, dict) else x for key, x in kept.items()}
 
-    unrelated = {"simulate", "checkpoint_every", "time_limit"}
-    return in_use(settings.model_dump(mode="json", exclude=unrelated, exclude_none=True), "")
+    unrelated = {"simulate", "compare", "checkpoint_every", "time_limit"}
+    used = in_use(settings.model_dump(mode="json", exclude=unrelated, exclude_none=True), "")
+    # Given again, an empty section would mean the default penalty.
+    return used | {"penalty": "none"} if used.get("penalty") == {} else used
 
 
 def summarise(

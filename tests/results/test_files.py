@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from mpimutsel.results import report
+from mpimutsel.results.summary import settings_in_use
 from mpimutsel.results.write import write_results
 from mpimutsel.settings import load_settings
 from tests.results import made_up
@@ -47,9 +48,17 @@ def test_summary_agrees_with_arviz_reading_the_posterior(written):
     assert [summary[key] for key in ("method", "taxa", "sites", "converged")] == ["mcmc", 8, 30, True]
 
 
-def test_the_summarys_settings_can_be_given_again(written):
-    settings = summary_of(written[0])["settings"] | {"alignment": "a", "tree": "t", "output": "o"}
-    assert load_settings(None, settings).full_model_name == "mutsel-dp+omega-site"
+@pytest.mark.parametrize(
+    "given",
+    [
+        *({"model": name} for name in ("mg", "mg-nsdp", "mutsel-c20", "mutsel-dp+omega-site", "mutsel-sites")),
+        {"model": "mutsel-sites", "penalty": "none", "method": "anneal"},
+        {"model": "mutsel-flexible", "priors": "bayescode", "fixed.branch_lengths": True, "mcmc.draws": 5},
+    ],
+)
+def test_the_summarys_settings_can_be_given_again(given):
+    settings = load_settings(None, given | {"alignment": "a", "tree": "t", "output": "o"})
+    assert load_settings(None, json.loads(json.dumps(settings_in_use(settings)))) == settings
 
 
 def test_tables_and_tree_hold_the_estimates(written):
