@@ -285,3 +285,11 @@ def bits_mask(typing_context: Any, bits: Any) -> Any:
 def lowest_bit(typing_context: Any, bits: Any) -> Any:
     """The place of the lowest set bit of a 64-bit integer, or 64."""
     return types.int64(bits), lambda context, builder, signature, values: builder.cttz(values[0], cgutils.false_bit)
+
+
+@intrinsic
+def highest_bit(typing_context: Any, bits: Any) -> Any:
+    """The place of the highest set bit of a 64-bit integer, or -1."""
+    return types.int64(bits), lambda context, builder, signature, values: builder.sub(
+        values[0].type(63), builder.ctlz(values[0], cgutils.false_bit)
+    )

@@ -74,7 +74,7 @@ class Record:
 
     def __init__(self, **values: Any) -> None:
         header = np.zeros(self._words, np.int64)
-        vars(self).update(_header=header, _address=header.ctypes.data)
+        vars(self).update(_header=header, _floats=header.view(np.float64), _address=header.ctypes.data)
         for name in self._numba_type_.fields:
             setattr(self, name, values.pop(name))
         if values:
@@ -109,12 +109,12 @@ def _numba_type(hint: Any) -> Any:
 
 
 def _header_number(place: int, kind: type) -> property:
-    dtype = np.float64 if kind is float else np.int64
+    view = operator.attrgetter("_floats" if kind is float else "_header")
 
     def write(record: Any, value: Any) -> None:
-        record._header.view(dtype)[place] = value
+        view(record)[place] = value
 
-    return property(lambda record: kind(record._header.view(dtype)[place]), write)
+    return property(lambda record: kind(view(record).item(place)), write)
 
 
 register_model(_Buffer)(models.ArrayModel)

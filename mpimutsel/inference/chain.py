@@ -1,6 +1,5 @@
 """One Markov chain of any Bayesian model, on a team of ranks."""
 
-from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
 
@@ -9,9 +8,10 @@ import numpy as np
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.data.dataset import Dataset
 from mpimutsel.fit import Arrays, with_prefix, without_prefix
+from mpimutsel.inference.balance import balance_for
 from mpimutsel.model.base import draw_new_profiles
 from mpimutsel.model.branches import move_branches
-from mpimutsel.model.mutation import apply_stretch, move_mutation
+from mpimutsel.model.mutation import FIRST_ROUND, LATER_ROUND, SETTLING, apply_stretch, move_mutation
 from mpimutsel.model.omega import (
     OMEGA_STATISTICS,
     draw_new_omegas,
@@ -29,7 +29,7 @@ from mpimutsel.parallel.team import Team
 from mpimutsel.paths.histories import histories_from_arrays, histories_to_arrays, read_tips
 from mpimutsel.paths.parsimony import parsimonious_histories
 from mpimutsel.paths.site_rates import site_rates
-from mpimutsel.paths.statistics import empty_rows, empty_summary, summarise
+from mpimutsel.paths.statistics import MUTATION_COUNT, empty_rows, empty_summary, summarise
 from mpimutsel.paths.update import PathUpdater
 from mpimutsel.process.changes import list_changes
 
@@ -37,18 +37,6 @@ from mpimutsel.process.changes import list_changes
 _KEYS_PER_SWEEP = 4096
 _KEYS_PER_ROUND = 16
 _SETTLING_ROUNDS = 8
-
-
-@dataclass(frozen=True)
-class Balance:
-    """How a sweep divides its effort. It affects speed alone."""
-
-    rounds: int = 4
-    """Of parameter moves, for each update of the histories."""
-    scans: int = 1
-    """Over all 20 fitnesses, in each round."""
-    virtual_per_length: float = 1.0
-    virtual_per_branch: float = 0.02
 
 
 class Workshop:
@@ -69,7 +57,7 @@ class Workshop:
 class Chain:
     def __init__(self, model: Specification, workshop: Workshop, seed: tuple[int, ...]) -> None:
         data, sites, team = workshop.data, workshop.sites, workshop.team
-        self.model, self.workshop, self.team, self.balance = model, workshop, team, Balance()
+        self.model, self.workshop, self.team = model, workshop, team
         self.root_seconds = 0.0
         rng = np.random.default_rng(seed)
         self._key = int(rng.integers(2**62))
@@ -107,6 +95,8 @@ class Chain:
                 partial(tabulate_omegas, omegas),
             )
         self._settle()
+        changes = int(self.mutation.tally[MUTATION_COUNT : MUTATION_COUNT + 16].sum())
+        self.balance = balance_for(model, data.sites, changes)
 
     def _settle(self) -> None:
         """Fit the parameters roughly to the starting histories, which would otherwise be redrawn under nonsense."""
@@ -116,7 +106,7 @@ class Chain:
         if self.omegas:
             self.omegas.gather_statistics()
         for turn in range(_SETTLING_ROUNDS):
-            self._move_profiles_and_mutation(self._key - _KEYS_PER_ROUND * (turn + 1))
+            self._move_profiles_and_mutation(self._key - _KEYS_PER_ROUND * (turn + 1), SETTLING)
         self._finish_sweep()
 
     def set_strength(self, strength: float) -> None:
@@ -128,16 +118,17 @@ class Chain:
     def sweep(self, number: int, with_slope: bool = False) -> float:
         """If asked, returns on the root an unbiased estimate of d ln Z / d ln strength, for marginal likelihood Z."""
         key, balance, paths = self._key + number * _KEYS_PER_SWEEP, self.balance, self.workshop.paths
-        virtual = (balance.virtual_per_length, balance.virtual_per_branch)
         mutation, length = self.mutation, self.branches.length
-        self.histories = paths.update(self.histories, self.rates, mutation.mu, mutation.phi, length, virtual, key)
+        self.histories = paths.update(
+            self.histories, self.rates, mutation.mu, mutation.phi, length, balance.virtual, key
+        )
         self.team.sum(paths.work.branch_tally)
         if self.team.is_root:
             move_branches(self.branches, paths.work.branch_tally, key + 1)
         self._publish_globals()
         self._summarise()
         slope = 0.0
-        for _ in range(balance.rounds):
+        for turn in range(balance.rounds):
             key += _KEYS_PER_ROUND
             if self.profiles.allocates or self.omegas:
                 self._publish_globals()
@@ -145,7 +136,7 @@ class Chain:
             if self.omegas:
                 self._move_omegas(self.omegas, key + 4)
                 slope += self.omegas.slope() if with_slope and self.omegas.is_holder else 0
-            self._move_profiles_and_mutation(key + 9)
+            self._move_profiles_and_mutation(key + 9, LATER_ROUND if turn else FIRST_ROUND)
             slope += self.profiles.slope() if with_slope and self.profiles.is_holder and self.model.has_profiles else 0
         self._finish_sweep()
         return slope / balance.rounds
@@ -163,13 +154,13 @@ class Chain:
         omegas.publish()
         spread_omegas(omegas.mixture, self.rates.omega, self.workshop.summary)
 
-    def _move_profiles_and_mutation(self, key: int) -> None:
+    def _move_profiles_and_mutation(self, key: int, stage: int) -> None:
         self.profiles.gather_statistics()
         if self.profiles.is_holder:
             started = perf_counter()
             if self.model.profiles_move:
-                move_profiles(self._profile_moves, self.balance.scans, key)
-            move_mutation(self.mutation, self.profiles.mixture, key + 1)
+                move_profiles(self._profile_moves, key)
+            move_mutation(self.mutation, self.profiles.mixture, stage, key + 1)
             if self.profiles.kind != "site":
                 self.root_seconds += perf_counter() - started
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, kernel
 from mpimutsel.accelerate.record import Floats, Indices, Record, scratch
-from mpimutsel.model.metropolis import random_walk
+from mpimutsel.model.metropolis import overrelax_gamma, random_walk
 from mpimutsel.parallel.exact import from_fixed
-from mpimutsel.parallel.random import gamma, open_stream
+from mpimutsel.parallel.random import open_stream
 from mpimutsel.paths.update import CHANGES, STEP_BELOW, STEP_ON_BRANCH
 
 
@@ -39,7 +39,7 @@ _walk_log_rate = random_walk(_log_rate_density)
 
 @kernel
 def move_branches(branches: Branches, tally: np.ndarray, key: int) -> None:
-    """Draw each length, if they are free, from its gamma conditional; then move their prior's rate."""
+    """Move each length, if they are free, under its gamma conditional; then move their prior's rate."""
     length, count = branches.length, len(branches.length) - 1
     stream = open_stream(scratch(np.uint64, 1), key, 0)
     if branches.free == count:
@@ -47,7 +47,8 @@ def move_branches(branches: Branches, tally: np.ndarray, key: int) -> None:
             inherited = tally[branches.parent[node], STEP_BELOW]
             tally[node, STEP_BELOW] += inherited
             exposure = from_fixed(inherited + tally[node, STEP_ON_BRANCH])
-            length[node] = gamma(stream, tally[node, CHANGES] + 1.0) / (exposure + branches.prior_rate)
+            rate = exposure + branches.prior_rate
+            length[node] = overrelax_gamma(stream, length[node] * rate, tally[node, CHANGES] + 1.0) / rate
     if branches.free:
         branches.free_total = length.sum() * branches.free / count
         sd = 1 / math.sqrt(branches.free)

@@ -9,17 +9,21 @@ from mpimutsel.accelerate.lane_math import exp, log
 from mpimutsel.accelerate.lanes import LANES, load, spread, store, total
 from mpimutsel.accelerate.record import Floats, Ints, Record, scratch
 from mpimutsel.model.branches import Branches
-from mpimutsel.model.metropolis import STEP
+from mpimutsel.model.metropolis import STEP, overrelax_gamma
 from mpimutsel.model.mixture import Mixture, tiles_of
 from mpimutsel.parallel.collective import team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
-from mpimutsel.parallel.random import accepts, gamma, jump, open_stream, uniform
+from mpimutsel.parallel.random import accepts, gamma, jump, log_gamma, open_stream, uniform
 from mpimutsel.paths.statistics import CODON_TIME, MUTATION_COUNT, PROFILE_STATISTICS, ROOT_NUCLEOTIDE, TIME
 from mpimutsel.process.changes import MAX_PAIRS, Changes
 from mpimutsel.process.codons import NUCLEOTIDE_PAIR
 from mpimutsel.process.fixation import fixation
 
 _STEPS = 2 * MAX_PAIRS
+_RHO_PASSES = 2
+SETTLING, FIRST_ROUND, LATER_ROUND = range(3)
+# For each nucleotide, a bit for each of its entries of rho.
+_PAIRS_WITH = ((1 << NUCLEOTIDE_PAIR) * (1 - np.eye(4, dtype=int))).sum(axis=1)
 
 
 class Mutation(Record):
@@ -142,47 +146,94 @@ def _log_density(mutation: Mutation, exposure: np.ndarray, changes: float) -> fl
     return density - expected
 
 
+@inlined
+def _scale(point: np.ndarray, power: np.ndarray, entries: int, step: float) -> float:
+    """Scale the entries whose bits are set by exp(step). Returns the change in the sum of power x ln point."""
+    factor, growth, change, all_powers = math.exp(step), 0.0, 0.0, 0.0
+    for entry in range(len(point)):
+        point[entry] *= factor if entries >> entry & 1 else 1
+        growth += point[entry]
+        change += power[entry] * step * (entries >> entry & 1)
+        all_powers += power[entry]
+    for entry in range(len(point)):
+        point[entry] *= 1 / growth
+    return change - all_powers * math.log(growth)
+
+
 @routine
 def _move_simplex(
     mutation: Mutation,
     profiles: Mixture,
     is_phi: bool,
-    power: np.ndarray,
+    rho_power: np.ndarray,
+    phi_power: np.ndarray,
     exposure: np.ndarray,
     changes: float,
     stream: np.ndarray,
 ) -> None:
-    """Scale each entry of rho or phi in turn. `power` is each one's exponent in the density of their log-ratios."""
-    point, saved = mutation.phi if is_phi else mutation.rho, scratch(np.float64, 6)
-    all_powers = 0.0
-    for entry in range(len(point)):
-        all_powers += power[entry]
-    present = 0.0
-    for entry in range(-1, len(point)):
-        # The first turn only evaluates the present state.
-        step, growth = 0.0, 1.0
-        if entry >= 0:
-            step = STEP * jump(uniform(stream)) / math.sqrt(power[entry] * (1 - power[entry] / all_powers))
-            factor = math.exp(step)
-            growth = 1 + point[entry] * (factor - 1)
-            for other in range(len(point)):
-                saved[other] = point[other]
-                point[other] *= (factor if other == entry else 1) / growth
+    """Scale each entry of rho or phi in turn. The powers are their exponents in the density of their log-ratios.
+
+    A nucleotide's three entries of rho go half as far the other way, which keeps its changes as many as they were.
+    """
+    rho, phi, saved = mutation.rho, mutation.phi, scratch(np.float64, 10)
+    power, carries_rho = phi_power if is_phi else rho_power, is_phi and mutation.rho_prior > 0
+    present = _log_density(mutation, exposure, changes) - (_log_root_normaliser(mutation, profiles) if is_phi else 0)
+    for turn in range(4 if is_phi else 6 * _RHO_PASSES):
+        entry = turn % len(power)
+        for place in range(10):
+            saved[place] = rho[place] if place < 6 else phi[place - 6]
+        information = power[entry] * (0.55 if carries_rho else 1 - power[entry] / power.sum())
+        step = STEP * jump(uniform(stream)) / math.sqrt(information)
+        log_ratio = _scale(phi if is_phi else rho, power, 1 << entry, step)
+        if carries_rho:
+            log_ratio += _scale(rho, rho_power, _PAIRS_WITH[entry], -step / 2)
         proposed = _log_density(mutation, exposure, changes)
         if is_phi:
             proposed -= _log_root_normaliser(mutation, profiles)
-        if entry < 0 or accepts(stream, proposed - present + power[entry] * step - all_powers * math.log(growth)):
+        if accepts(stream, log_ratio + proposed - present):
             present = proposed
         else:
-            for other in range(len(point)):
-                point[other] = saved[other]
-    whole = point.sum()
-    for entry in range(len(point)):
-        point[entry] /= whole
+            for place in range(6):
+                rho[place] = saved[place]
+            for place in range(4):
+                phi[place] = saved[6 + place]
+
+
+@routine
+def _overrelax_rho(
+    mutation: Mutation, power: np.ndarray, exposure: np.ndarray, changes: float, stream: np.ndarray
+) -> None:
+    """With a free stretch, rho's entries times their exposures are nearly independent gamma variates, normalised."""
+    rho, rate, saved = mutation.rho, scratch(np.float64, 6), scratch(np.float64, 6)
+    for old in range(4):
+        for new in range(old):
+            both_ways = exposure[4 * old + new] * mutation.phi[new] + exposure[4 * new + old] * mutation.phi[old]
+            rate[NUCLEOTIDE_PAIR[old, new]] = both_ways + 1e-6
+    before = after = 0.0
+    for pair in range(6):
+        before += rho[pair] * rate[pair]
+    log_ratio = -_log_density(mutation, exposure, changes)
+    scale = math.exp(log_gamma(stream, power.sum())) / before
+    for pair in range(6):
+        saved[pair] = rho[pair]
+        rho[pair] = overrelax_gamma(stream, rho[pair] * rate[pair] * scale, power[pair]) / rate[pair]
+    whole = rho.sum()
+    for pair in range(6):
+        rho[pair] /= whole
+        after += rho[pair] * rate[pair]
+    log_ratio += _log_density(mutation, exposure, changes) + power.sum() * math.log(after / before)
+    if not accepts(stream, log_ratio):
+        for pair in range(6):
+            rho[pair] = saved[pair]
 
 
 @kernel
-def move_mutation(mutation: Mutation, profiles: Mixture, key: int) -> None:
+def move_mutation(mutation: Mutation, profiles: Mixture, stage: int, key: int) -> None:
+    """An overrelaxed quantity moves once in a sweep, since a second move would undo the first.
+
+    So rho sits out later rounds, and the stretch keeps the expected number of changes where the branches' own moves
+    left it. Where lengths have no moves of their own, and far from equilibrium, plain moves serve better.
+    """
     stream, branches = open_stream(scratch(np.uint64, 1), key, 0), mutation.branches
     exposure, rho_power, phi_power = scratch(np.float64, 16), scratch(np.float64, 6), scratch(np.float64, 4)
     _sum_exposures(mutation, profiles, exposure)
@@ -196,10 +247,14 @@ def move_mutation(mutation: Mutation, profiles: Mixture, key: int) -> None:
             rho_power[NUCLEOTIDE_PAIR[old, new]] += count
             phi_power[new] += count
             changes += count
-    for is_phi in (True, False):
-        if (mutation.phi_prior if is_phi else mutation.rho_prior) > 0:
-            _move_simplex(mutation, profiles, is_phi, phi_power if is_phi else rho_power, exposure, changes, stream)
+    spent = branches.stretch * (_expected_changes(mutation, exposure) + branches.prior_rate * branches.free_total)
+    is_plain = stage == SETTLING or branches.free <= 1
+    if mutation.rho_prior > 0 and branches.free and stage != LATER_ROUND:
+        _overrelax_rho(mutation, rho_power, exposure, changes, stream)
+    for is_phi in (False, True):
+        if mutation.phi_prior > 0 if is_phi else mutation.rho_prior > 0 and is_plain:
+            _move_simplex(mutation, profiles, is_phi, rho_power, phi_power, exposure, changes, stream)
     if branches.free:
         rate = _expected_changes(mutation, exposure) + branches.prior_rate * branches.free_total
-        branches.stretch = gamma(stream, changes + branches.free) / rate
+        branches.stretch = (gamma(stream, changes + branches.free) if is_plain else spent) / rate
     derive_rates(mutation)

@@ -58,8 +58,8 @@ class ProfileMoves(Record):
     work: SingleTiles
 
 
-def move_profiles(moves: ProfileMoves, scans: int, key: int) -> None:
-    while not _move_profiles(moves, scans, key):
+def move_profiles(moves: ProfileMoves, key: int) -> None:
+    while not _move_profiles(moves, key):
         moves.work = aligned_zeros((len(moves.profiles.value), _ROWS, LANES), np.float32)
 
 
@@ -238,7 +238,7 @@ def _move_shape(moves: ProfileMoves, amino_acid: int, sd: float, components: int
 
 
 @kernel
-def _move_profiles(moves: ProfileMoves, scans: int, key: int) -> bool:
+def _move_profiles(moves: ProfileMoves, key: int) -> bool:
     """False if `work` is too small."""
     profiles, base, tiles = moves.profiles, moves.base, tiles_of(moves.profiles.occupied)
     if len(moves.work) < tiles:
@@ -254,21 +254,20 @@ def _move_profiles(moves: ProfileMoves, scans: int, key: int) -> bool:
             visited[amino_acid] += int(total(where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, 0), 1)))
     team_sum(profiles.sum_callback, visited)
 
-    for scan in range(scans):
-        for tile in range(tiles):
-            for amino_acid in range(20):
-                fitness = load(profiles.value, (tile, amino_acid))
-                _set_fitness(moves.work[tile], profiles.value[tile], amino_acid, fitness, profiles.strength)
+    for tile in range(tiles):
         for amino_acid in range(20):
-            concentration, turn = base.shape.sum(), subkey(key, 1 + 20 * scan + amino_acid)
-            for tile in range(tiles):
-                open_lane_streams(streams, turn, profiles.first_component + tile * LANES)
-                _move_fitness(moves, tile, amino_acid, concentration, streams)
-            if base.concentration_is_free and base.centre_prior > 0:
-                sd = 1 / math.sqrt(base.centre_prior + visited[amino_acid] + 0.1 * visited[20])
-                _move_shape(moves, amino_acid, sd, visited[20], stream)
+            fitness = load(profiles.value, (tile, amino_acid))
+            _set_fitness(moves.work[tile], profiles.value[tile], amino_acid, fitness, profiles.strength)
+    for amino_acid in range(20):
+        concentration, turn = base.shape.sum(), subkey(key, 1 + amino_acid)
         for tile in range(tiles):
-            normalise(profiles.value[tile])
-        if base.concentration_is_free or base.centre_prior > 0:
-            move_base(base, profiles, stream)
+            open_lane_streams(streams, turn, profiles.first_component + tile * LANES)
+            _move_fitness(moves, tile, amino_acid, concentration, streams)
+        if base.concentration_is_free and base.centre_prior > 0:
+            sd = 1 / math.sqrt(base.centre_prior + visited[amino_acid] + 0.1 * visited[20])
+            _move_shape(moves, amino_acid, sd, visited[20], stream)
+    for tile in range(tiles):
+        normalise(profiles.value[tile])
+    if base.concentration_is_free or base.centre_prior > 0:
+        move_base(base, profiles, stream)
     return True

@@ -48,5 +48,6 @@ def spread_profiles(profiles: Mixture, rates: SiteRates) -> None:
     """Give each site its component's profile."""
     for site in range(len(profiles.allocation)):
         tile, lane = profiles.allocation[site] // LANES, profiles.allocation[site] % LANES
+        rates.component[site] = profiles.allocation[site]
         for amino_acid in range(20):
             rates.log_profile[site, amino_acid] = profiles.value[tile, amino_acid, lane] * np.float32(profiles.strength)

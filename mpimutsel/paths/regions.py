@@ -10,7 +10,7 @@ import numpy as np
 from mpimutsel.accelerate.jit import inlined, routine
 from mpimutsel.accelerate.lane_math import exp
 from mpimutsel.accelerate.lanes import LANES, Lanes, bits_mask, larger, largest, load, mask_bits, spread, store, where
-from mpimutsel.accelerate.record import Floats, Indices, Record, SingleTable, aligned_zeros, scratch
+from mpimutsel.accelerate.record import Floats, Indices, Record, Singles, SingleTable, aligned_zeros, scratch
 from mpimutsel.parallel.random import choose, uniform
 from mpimutsel.paths.histories import Tips
 from mpimutsel.paths.site_rates import SiteRates, rates_times
@@ -28,18 +28,23 @@ class Regions(Record):
     """The first node after those that descend from the region's event."""
     plain_tips: Indices
     length: Floats
-    change_odds: Floats
+    change_odds: Singles
     """At the region's event, the weight of a change over that of none, for each unit of rate."""
     codon: Indices
-    drawn: Indices
-    active: Indices
+    free: Indices
+    free_under_free: Indices
+    pinned_under_free: Indices
     weight: SingleTable
+    certain: SingleTable
+    """For each codon, the weights of a region that is pinned to it."""
 
 
 def empty_regions(room: int) -> Regions:
-    integers = {name: np.zeros(room, np.int32) for name in ("above", "end", "plain_tips", "codon", "drawn", "active")}
-    floats = {name: np.zeros(room) for name in ("place", "length", "change_odds")}
-    return Regions(count=0, weight=aligned_zeros((room, 64), np.float32), **integers, **floats)
+    names = "place above end plain_tips length change_odds codon free free_under_free pinned_under_free"
+    certain = aligned_zeros((64, 64), np.float32)
+    np.fill_diagonal(certain, 1)
+    lists = {name: np.zeros(room + 2 * LANES) for name in names.split()}
+    return Regions(count=0, weight=aligned_zeros((room, 64), np.float32), certain=certain, **lists)
 
 
 @inlined
@@ -53,7 +58,7 @@ def _multiply(weight: np.ndarray, first: Lanes, second: Lanes, third: Lanes, fou
     first, second = first * load(weight, 0), second * load(weight, 16)
     third, fourth = third * load(weight, 32), fourth * load(weight, 48)
     top = larger(larger(first, second), larger(third, fourth))
-    if mask_bits(top > 1e-4) == 0 or mask_bits(top > 1e8):
+    if mask_bits(top > 1e-7) == 0 or mask_bits(top > 1e8):
         scale = 1 / max(largest(top), 1e-37)
         first, second, third, fourth = first * scale, second * scale, third * scale, fourth * scale
     store(weight, 0, first)
@@ -63,19 +68,20 @@ def _multiply(weight: np.ndarray, first: Lanes, second: Lanes, third: Lanes, fou
 
 
 @inlined
-def _weigh_survival(weight: np.ndarray, leaving: np.ndarray, length: float) -> None:
-    _multiply(
-        weight,
-        exp(load(leaving, 0) * -length),
-        exp(load(leaving, 16) * -length),
-        exp(load(leaving, 32) * -length),
-        exp(load(leaving, 48) * -length),
-    )
+def _message(rate: np.ndarray, weight: np.ndarray, change_odds: float, start: int) -> Lanes:
+    return load(weight, start) + rates_times(rate, weight, start) * change_odds
 
 
 @inlined
-def _message(rate: np.ndarray, weight: np.ndarray, change_odds: float, start: int) -> Lanes:
-    return load(weight, start) + rates_times(rate, weight, start) * change_odds
+def _pass_up(regions: Regions, rate: np.ndarray, region: int, own: np.ndarray) -> None:
+    odds = regions.change_odds[region]
+    _multiply(
+        regions.weight[regions.above[region]],
+        _message(rate, own, odds, 0),
+        _message(rate, own, odds, 16),
+        _message(rate, own, odds, 32),
+        _message(rate, own, odds, 48),
+    )
 
 
 @routine
@@ -91,66 +97,66 @@ def _restrict_to_ambiguous_tips(regions: Regions, tips: Tips, site: int) -> None
                 store(regions.weight, (region, start), load(regions.weight, (region, start)) * allowed)
 
 
-@routine
-def redraw_codons(regions: Regions, rates: SiteRates, tips: Tips, site: int, stream: np.ndarray) -> None:
-    """Replace `regions.codon`. If every choice underflows, it stays as it is, which is a valid move too."""
-    above, plain_tips, codon, weight = regions.above, regions.plain_tips, regions.codon, regions.weight
-    rate, active, drawn = rates.rate, regions.active, regions.drawn
+@inlined
+def _filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) -> int:
+    """Weigh each codon of each free region by all that lies below, and count those regions."""
+    above, plain_tips, weight = regions.above, regions.plain_tips, regions.weight
+    # Lists, made without a branch, let each loop below run without one.
+    regions.free[0] = 0
+    frees, under_free, pinned = np.int64(plain_tips[0] == 0), 0, 0
+    for region in range(1, regions.count):
+        is_free, hangs_from_free = plain_tips[region] == 0, plain_tips[above[region]] == 0
+        regions.free[frees] = regions.free_under_free[under_free] = regions.pinned_under_free[pinned] = region
+        frees += is_free
+        under_free += is_free & hangs_from_free
+        pinned += (not is_free) & hangs_from_free
 
-    # Only a free region, or one that hangs from a free region, takes part.
-    actives = 0
-    for region in range(regions.count):
-        active[actives] = region
-        drawn[region] = codon[region]
-        actives += (plain_tips[region] == 0) | (plain_tips[above[region]] == 0)
-    for index in range(actives):
-        region = active[index]
-        allowed = rates.changes.sense_set if plain_tips[region] == 0 else 1 << codon[region]
+    for index in range(frees):
+        region = regions.free[index]
         for start in range(0, 64, LANES):
-            store(weight, (region, start), _indicator(allowed, start))
+            survival = exp(load(rates.leaving, start) * -regions.length[region])
+            store(weight, (region, start), where(bits_mask(rates.changes.sense_set >> start), survival, 0))
     _restrict_to_ambiguous_tips(regions, tips, site)
+    for index in range(pinned):
+        region = regions.pinned_under_free[index]
+        _pass_up(regions, rates.rate, region, regions.certain[regions.codon[region]])
+    for index in range(under_free - 1, -1, -1):
+        region = regions.free_under_free[index]
+        _pass_up(regions, rates.rate, region, weight[region])
+    return frees
 
-    for index in range(actives - 1, -1, -1):
-        region = active[index]
-        own, odds = weight[region], regions.change_odds[region]
-        if plain_tips[region] == 0:
-            _weigh_survival(own, rates.leaving, regions.length[region])
-        if plain_tips[above[region]] == 0 and region > 0:
-            _multiply(
-                weight[above[region]],
-                _message(rate, own, odds, 0),
-                _message(rate, own, odds, 16),
-                _message(rate, own, odds, 32),
-                _message(rate, own, odds, 48),
-            )
 
-    frees = 0
-    for index in range(actives):
-        active[frees] = active[index]
-        frees += (plain_tips[active[index]] == 0) & (active[index] > 0)
-    if plain_tips[0] == 0:
+@inlined
+def _draw_across_event(rate: np.ndarray, own: np.ndarray, old: int, change_odds: float, u: float) -> int:
+    """The codon below an event, given the one above; -1 if every choice underflows."""
+    reached, changing = scratch(np.float32, LANES), np.float32(0)
+    for flip in range(9):
+        reached[flip] = changing
+        changing += rate[flip, old] * own[old ^ FLIPS[flip]]
+    staying = own[old] / change_odds
+    target = np.float32(u) * (staying + changing) - staying
+    choice = 0
+    for flip in range(9):
+        choice += (reached[flip] <= target) & (reached[flip] < changing)
+    return old ^ _FLIPS_OR_NONE[choice] if staying + changing > 0 else -1
+
+
+@routine
+def redraw_codons(regions: Regions, rates: SiteRates, tips: Tips, site: int, stream: np.ndarray) -> bool:
+    """Replace `regions.codon`. False if every choice underflows somewhere; to keep the old history is then valid."""
+    codon, weight = regions.codon, regions.weight
+    frees, root_is_free = _filter_upwards(regions, rates, tips, site), regions.plain_tips[0] == 0
+    if root_is_free:
         at_root = scratch(np.float32, (4, LANES))
         for row in range(4):
             store(at_root, row, load(weight, (0, row * LANES)) * load(rates.stationary, row * LANES))
-        drawn[0] = choose(stream, at_root, 4)
-        if drawn[0] < 0:
-            return
-    reached = scratch(np.float32, LANES)
-    for index in range(frees):
-        region = active[index]
-        old, own = drawn[above[region]], weight[region]
-        changing = np.float32(0)
-        for flip in range(9):
-            reached[flip] = changing
-            changing += rate[flip, old] * own[old ^ FLIPS[flip]]
-        odds = regions.change_odds[region]
-        whole = own[old] + odds * changing
-        if not whole > 0:
-            return
-        target = (uniform(stream) * whole - own[old]) / odds
-        choice = 0
-        for flip in range(9):
-            choice += (reached[flip] <= target) & (reached[flip] < changing)
-        drawn[region] = old ^ _FLIPS_OR_NONE[choice]
-    for region in range(regions.count):
-        codon[region] = drawn[region]
+        codon[0] = choose(stream, at_root, 4)
+        if codon[0] < 0:
+            return False
+    for index in range(root_is_free, frees):
+        region = regions.free[index]
+        old, odds = codon[regions.above[region]], regions.change_odds[region]
+        codon[region] = _draw_across_event(rates.rate, weight[region], old, odds, uniform(stream))
+        if codon[region] < 0:
+            return False
+    return True

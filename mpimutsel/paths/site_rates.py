@@ -8,14 +8,24 @@ import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, routine
 from mpimutsel.accelerate.lane_math import exp
-from mpimutsel.accelerate.lanes import Lanes, exchange, load, spread, store
-from mpimutsel.accelerate.record import Floats, Record, Singles, SingleTable, SingleTiles, aligned_zeros, scratch
+from mpimutsel.accelerate.lanes import Lanes, exchange, load, spread, store, total
+from mpimutsel.accelerate.record import (
+    Floats,
+    Indices,
+    Record,
+    Singles,
+    SingleTable,
+    SingleTiles,
+    aligned_zeros,
+    scratch,
+)
 from mpimutsel.process.changes import Changes
 from mpimutsel.process.codons import FLIPS
 from mpimutsel.process.fixation import fixation
 
 # A profile's 20 values, padded to whole vectors.
 PROFILE_WIDTH = 32
+_SLOTS = 128
 
 
 class SiteRates(Record):
@@ -23,10 +33,15 @@ class SiteRates(Record):
 
     changes: Changes
     log_profile: SingleTable
+    component: Indices
+    """Sites with the same number have the same profile."""
     omega: Floats
     mutation: SingleTiles
     """mu of (synonymous or not, flip, codon)."""
     codon_weight: Singles
+    remembered: SingleTiles
+    """For some components: the nonsynonymous q of (flip, codon) without omega, and then a row for pi."""
+    remembered_component: Indices
     rate: SingleTable
     """q of (flip, codon)."""
     leaving: Singles
@@ -40,9 +55,12 @@ def site_rates(changes: Changes, sites: int) -> SiteRates:
     return SiteRates(
         changes=changes,
         log_profile=log_profile,
+        component=np.zeros(sites),
         omega=np.ones(sites),
         mutation=aligned_zeros((2, 9, 64), np.float32),
         codon_weight=aligned_zeros(64, np.float32),
+        remembered=aligned_zeros((_SLOTS, 10, 64), np.float32),
+        remembered_component=np.zeros(_SLOTS),
         rate=aligned_zeros((9, 64), np.float32),
         leaving=aligned_zeros(64, np.float32),
         stationary=aligned_zeros(64, np.float32),
@@ -51,8 +69,10 @@ def site_rates(changes: Changes, sites: int) -> SiteRates:
 
 @routine
 def set_mutation(rates: SiteRates, mu: np.ndarray, phi: np.ndarray) -> None:
-    """Take the rates of the 16 mutations, and the nucleotide frequencies."""
+    """Take the rates of the 16 mutations, and the nucleotide frequencies, and forget all profiles."""
     changes = rates.changes
+    for slot in range(_SLOTS):
+        rates.remembered_component[slot] = -1
     for codon in range(64):
         sense = changes.sense_set >> codon & 1
         rates.codon_weight[codon] = sense * phi[codon >> 4] * phi[codon >> 2 & 3] * phi[codon & 3]
@@ -72,20 +92,37 @@ def _at_neighbours(vector: np.ndarray, start: int) -> tuple[Lanes, ...]:
 
 
 @routine
-def set_site(rates: SiteRates, site: int) -> None:
+def _remember_profile(rates: SiteRates, site: int, selection: np.ndarray) -> None:
     fitness, profile = scratch(np.float32, 64), rates.log_profile[site]
     for codon in range(64):
         fitness[codon] = profile[rates.changes.amino_acid[codon]]
     for start in range(0, 64, 16):
         own, others = load(fitness, start), _at_neighbours(fitness, start)
+        for flip in range(9):
+            store(selection, (flip, start), load(rates.mutation, (1, flip, start)) * fixation(others[flip] - own)[0])
+        store(selection, (9, start), load(rates.codon_weight, start) * exp(own))
+
+
+@routine
+def set_site(rates: SiteRates, site: int) -> float:
+    """Returns the site's mean rate of change at equilibrium."""
+    slot = rates.component[site] & (_SLOTS - 1)
+    selection, omega = rates.remembered[slot], np.float32(rates.omega[site])
+    if rates.remembered_component[slot] != rates.component[site]:
+        rates.remembered_component[slot] = rates.component[site]
+        _remember_profile(rates, site, selection)
+    flow = weight = spread(np.float32, 1e-30)
+    for start in range(0, 64, 16):
         leaving = spread(np.float32, 0)
         for flip in range(9):
-            selected = load(rates.mutation, (1, flip, start)) * rates.omega[site] * fixation(others[flip] - own)[0]
-            rate = load(rates.mutation, (0, flip, start)) + selected
+            rate = load(rates.mutation, (0, flip, start)) + load(selection, (flip, start)) * omega
             store(rates.rate, (flip, start), rate)
             leaving += rate
+        stationary = load(selection, (9, start))
         store(rates.leaving, start, leaving)
-        store(rates.stationary, start, load(rates.codon_weight, start) * exp(own))
+        store(rates.stationary, start, stationary)
+        flow, weight = flow + stationary * leaving, weight + stationary
+    return total(flow) / total(weight)
 
 
 @inlined

@@ -4,10 +4,12 @@ Virtual events arrive by a Poisson process that ignores the codon. The codons be
 are redrawn exactly, and the events that then change nothing are dropped.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, kernel, routine
-from mpimutsel.accelerate.lanes import LANES, store
+from mpimutsel.accelerate.lanes import LANES, highest_bit, load, mask_bits, store
 from mpimutsel.accelerate.record import Floats, Indices, IntTable, Record, scratch
 from mpimutsel.parallel.exact import to_fixed
 from mpimutsel.parallel.random import exponential_pair, open_lane_streams, open_stream, subkey, uniform
@@ -20,6 +22,15 @@ from mpimutsel.paths.site_rates import SiteRates, set_mutation, set_site
 CHANGES, STEP_ON_BRANCH, STEP_BELOW = range(3)
 _GUIDES_PER_NODE = 4
 _GAPS = 2 * LANES
+# Every branch of every site keeps some chance of a virtual event.
+_LEAST_ADDED_LENGTH, _LEAST_SITE_RATE = 0.003, 0.03
+
+
+class VirtualRate(NamedTuple):
+    """A branch of length t expects per_length x (t + floor x the mean length) x the site's mean rate of change."""
+
+    per_length: float
+    floor: float
 
 
 class PathWork(Record):
@@ -30,7 +41,7 @@ class PathWork(Record):
     virtual_place: Floats
     subtree_length: Floats
     intensity_before: Floats
-    """The expected number of virtual events on all branches before each."""
+    """The expected number of virtual events on all branches before each, at a site of rate 1."""
     inverse_intensity: Floats
     guide: Indices
     """The branch at evenly spaced values of `intensity_before`."""
@@ -59,13 +70,10 @@ class PathUpdater:
         mu: np.ndarray,
         phi: np.ndarray,
         length: np.ndarray,
-        virtual: tuple[float, float],
+        virtual: VirtualRate,
         key: int,
     ) -> Histories:
-        """New histories, in place of the old, and their `branch_tally`.
-
-        A branch of length t expects virtual[0] x t + virtual[1] virtual events.
-        """
+        """New histories, in place of the old, and their `branch_tally`."""
         work = self.work
         # The same key makes the same draws, so running out of room changes nothing.
         while needed := _update_histories(work, histories, self._spare, rates, mu, phi, length, *virtual, key):
@@ -78,11 +86,12 @@ class PathUpdater:
 
 
 @routine
-def _lay_out_branches(work: PathWork, length: np.ndarray, per_length: float, per_branch: float) -> None:
+def _lay_out_branches(work: PathWork, length: np.ndarray, per_length: float, floor: float) -> None:
     before, nodes = work.intensity_before, len(length)
     measure_subtrees(work.tips.parent, length, work.subtree_length)
+    added = floor * work.subtree_length[0] / (nodes - 1) + _LEAST_ADDED_LENGTH
     for node in range(1, nodes):
-        intensity = per_length * length[node] + per_branch
+        intensity = per_length * (length[node] + added)
         before[node + 1], work.inverse_intensity[node] = before[node] + intensity, 1 / intensity
     node, spacing = 1, before[nodes] / (len(work.guide) - 1)
     for index in range(len(work.guide)):
@@ -95,7 +104,7 @@ def _lay_out_branches(work: PathWork, length: np.ndarray, per_length: float, per
 
 
 @inlined
-def _draw_virtual_events(work: PathWork, streams: np.ndarray) -> int:
+def _draw_virtual_events(work: PathWork, streams: np.ndarray, spacing: float) -> int:
     """Fill `virtual_place` in order, as far as there is room, and count the events."""
     before, places = work.intensity_before, work.virtual_place
     whole = before[len(before) - 1]
@@ -104,8 +113,8 @@ def _draw_virtual_events(work: PathWork, streams: np.ndarray) -> int:
     count, reached = 0, 0.0
     while True:
         first, second = exponential_pair(streams)
-        store(gaps, 0, first)
-        store(gaps, LANES, second)
+        store(gaps, 0, first * spacing)
+        store(gaps, LANES, second * spacing)
         for index in range(_GAPS):
             reached += gaps[index]
             if reached >= whole:
@@ -120,7 +129,21 @@ def _draw_virtual_events(work: PathWork, streams: np.ndarray) -> int:
 
 
 @inlined
-def _cut_into_regions(work: PathWork, old: Histories, site: int, virtuals: int, length: np.ndarray) -> None:
+def _holder(regions: Regions, region: int) -> int:
+    """The region in which an event lies: the last before it that has not ended."""
+    node, first, end = int(regions.place[region]), max(region - 2 * LANES, 0), regions.end
+    still_open = mask_bits(load(end, first) > node) | mask_bits(load(end, first + LANES) > node) << LANES
+    still_open &= (1 << (region - first)) - 1
+    holder = first + highest_bit(still_open | 1)
+    while end[holder] <= node:
+        holder = regions.above[holder]
+    return holder
+
+
+@routine
+def _cut_into_regions(
+    work: PathWork, old: Histories, site: int, virtuals: int, length: np.ndarray, spacing: float
+) -> None:
     tips, regions, virtual_place = work.tips, work.regions, work.virtual_place
     place, above, end, codon = regions.place, regions.above, regions.end, regions.codon
     plain_before = tips.plain_before[tips.plain_row[site]]
@@ -141,19 +164,16 @@ def _cut_into_regions(work: PathWork, old: Histories, site: int, virtuals: int, 
     end[0], codon[0] = len(length), old.root[site]
     regions.plain_tips[0], regions.length[0] = plain_before[len(length)], work.subtree_length[0]
     for region in range(1, count):
-        node, holder = int(place[region]), region - 1
-        holder = above[holder] if end[holder] <= node else holder
-        holder = above[holder] if end[holder] <= node else holder
-        while end[holder] <= node:
-            holder = above[holder]
-        above[region], end[region] = holder, tips.subtree_end[node]
+        node = int(place[region])
+        end[region] = tips.subtree_end[node]
+        regions.plain_tips[region] = np.int32(plain_before[tips.subtree_end[node]]) - np.int32(plain_before[node])
+        regions.length[region] = length_below(place[region], length, work.subtree_length)
+        regions.change_odds[region] = length[node] * work.inverse_intensity[node] * spacing
+    for region in range(1, count):
+        holder = above[region] = _holder(regions, region)
         codon[region] = max(codon[region], codon[holder] | ~(codon[region] >> 31))
-        plain = np.int32(plain_before[tips.subtree_end[node]]) - np.int32(plain_before[node])
-        below = length_below(place[region], length, work.subtree_length)
-        regions.plain_tips[region], regions.length[region] = plain, below
-        regions.plain_tips[holder] -= plain
-        regions.length[holder] -= below
-        regions.change_odds[region] = length[node] * work.inverse_intensity[node]
+        regions.plain_tips[holder] -= regions.plain_tips[region]
+        regions.length[holder] -= regions.length[region]
 
 
 @inlined
@@ -207,27 +227,28 @@ def _update_histories(
     phi: np.ndarray,
     length: np.ndarray,
     per_length: float,
-    per_branch: float,
+    floor: float,
     key: int,
 ) -> int:
     """0 when done; else the room needed for one site's regions or, negated, for the new histories."""
     set_mutation(rates, mu, phi)
-    _lay_out_branches(work, length, per_length, per_branch)
+    _lay_out_branches(work, length, per_length, floor)
     stream, streams = scratch(np.uint64, 1), scratch(np.uint64, LANES)
     for site in range(len(old.root)):
         # Ranks own whole runs of LANES sites, so one set of streams can serve a run.
         if site % LANES == 0:
             open_stream(stream, subkey(key, 0), work.tips.first_site + site)
             open_lane_streams(streams, subkey(key, 1), work.tips.first_site + site)
-        virtuals = _draw_virtual_events(work, streams)
+        spacing = np.float32(1 / (set_site(rates, site) + _LEAST_SITE_RATE))
+        virtuals = _draw_virtual_events(work, streams, spacing)
         needed = 1 + virtuals + old.start[site + 1] - old.start[site]
         if needed > len(work.virtual_place):
             return needed
         if new.start[site] + needed > len(new.place):
             return -(new.start[site] + needed)
-        set_site(rates, site)
-        _cut_into_regions(work, old, site, virtuals, length)
-        redraw_codons(work.regions, rates, work.tips, site, stream)
+        _cut_into_regions(work, old, site, virtuals, length, spacing)
+        if not redraw_codons(work.regions, rates, work.tips, site, stream):
+            _cut_into_regions(work, old, site, virtuals, length, spacing)
         _keep_changes(work.regions, new, site)
         _slide_and_tally(new, site, rates.leaving, length, work.branch_tally, stream)
     return 0

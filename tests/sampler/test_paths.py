@@ -1,7 +1,5 @@
 """The update of histories, against expectations from matrix exponentials."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.linalg import expm
@@ -9,8 +7,9 @@ from scipy.linalg import expm
 from mpimutsel.data.dataset import MISSING
 from mpimutsel.data.genetic_code import CODONS, genetic_code
 from mpimutsel.data.tree import Tree
+from mpimutsel.inference.balance import Balance
 from mpimutsel.parallel.exact import ONE
-from mpimutsel.paths.update import CHANGES, STEP_BELOW, STEP_ON_BRANCH
+from mpimutsel.paths.update import CHANGES, STEP_BELOW, STEP_ON_BRANCH, VirtualRate
 from tests import plain
 from tests.sampler.common import new_chain, standard_error, write_profiles
 
@@ -82,7 +81,7 @@ def test_histories_have_the_exact_expectations(tree, tips, code, tmp_path):
     profile = np.random.default_rng(3).dirichlet(np.full(20, 0.7))
     fixed = {"rho": list(plain.RHO), "phi": list(plain.PHI), "omega": 0.7, "branch_lengths": True}
     chain = new_chain(data, fixed=fixed | {"profiles": write_profiles(tmp_path / "p.tsv", [profile] * COPIES)})
-    chain.balance = replace(chain.balance, rounds=1, virtual_per_length=1.5, virtual_per_branch=0.3)
+    chain.balance = Balance(1, VirtualRate(per_length=2, floor=0.5))
     draws = []
     for sweep in range(SWEEPS + 500):
         chain.sweep(sweep)
