@@ -1,6 +1,6 @@
 """How a sweep divides its effort. It follows from the data and the model, and affects speed alone."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mpimutsel.model.specification import Specification
 from mpimutsel.paths.update import VirtualRate
@@ -10,8 +10,7 @@ _ROUND_COST = {"gene": (25, 0.03), "finite": (20, 0.08), "process": (50, 0.08), 
 _MOST_ROUNDS, _MOST_ROUNDS_WITHOUT_CHOICES = 12, 2
 
 
-@dataclass(frozen=True)
-class Balance:
+class Balance(NamedTuple):
     rounds: int
     """Of parameter moves, for each update of the histories."""
     virtual: VirtualRate = VirtualRate(per_length=1.4, floor=0.2)

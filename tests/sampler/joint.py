@@ -28,7 +28,7 @@ PRIORS = {
 }
 
 
-def _log_dirichlet(rng, shape, count):
+def log_dirichlet(rng, shape, count):
     log_gamma = np.log(rng.gamma(shape + 1, size=(count, 20))) - rng.exponential(size=(count, 20)) / shape
     return log_gamma - logsumexp(log_gamma, axis=1, keepdims=True)
 
@@ -61,7 +61,7 @@ def prior_draw(rng, model):
         "finite": rng.choice(len(weights), SITES, p=weights),
         "process": _restaurant(rng, fixed.granularity or granularity),
     }[model.profile_sharing]
-    profiles = _log_dirichlet(rng, shape, SITES) if model.profiles_move else model.log_profiles
+    profiles = log_dirichlet(rng, shape, SITES) if model.profiles_move else model.log_profiles
     quantile = rng.random(SITES) * priors.omega_max / (1 + priors.omega_max)
     omega_allocation = _restaurant(rng, omega_granularity) if model.omega_sharing == "process" else [0] * SITES
     omega = (quantile / (1 - quantile))[omega_allocation] if model.omega_sharing else np.ones(SITES)
@@ -96,7 +96,7 @@ def features(model, rho, phi, length, rate, shape, log_profile, omega, granulari
         found |= {"concentration": np.log(shape.sum()), "shapes": np.log(shape).mean(), "shape_L": np.log(shape[9])}
         found |= {"tails": np.tanh(shape * log_profile).mean(), "centre spread": shape @ shape / shape.sum() ** 2}
     found |= {"entropy": -(psi * log_profile).sum(axis=1).mean(), "psi_L": psi[:, 9].mean(), "psi_W": psi[:, 18].mean()}
-    found |= {"components": len(np.unique(log_profile, axis=0)), "same": np.all(log_profile[0] == log_profile[3])}
+    found |= {"components": len(set(map(bytes, log_profile))), "same": np.all(log_profile[0] == log_profile[3])}
     found |= {"omega": np.log(omega).mean(), "omega spread": np.mean(np.log(omega) ** 2), "omegas": len(set(omega))}
     if model.profile_sharing == "process":
         found["granularity"] = np.log(granularity)

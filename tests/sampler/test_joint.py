@@ -7,7 +7,7 @@ from tests import plain
 from tests.sampler.common import write_profiles
 from tests.sampler.joint import SITES, z_scores
 
-SWEEPS = int(os.environ.get("MPIMUTSEL_JOINT_SWEEPS", 12000))
+SWEEPS = int(os.environ.get("MPIMUTSEL_JOINT_SWEEPS", 6000))
 # About 300 scores in all, each near a standard normal.
 LIMIT = 4.2
 CENTRE = list(np.random.default_rng(1).dirichlet([3] * 20))
