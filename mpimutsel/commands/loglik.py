@@ -28,7 +28,9 @@ def loglik(settings_file: Path | str | None = None, **settings: Any) -> float:
         Log(team.is_root).say("\n".join([*data.notes, "The tree's lengths are read as mutations per codon."]))
 
         from mpimutsel.likelihood.pruning import site_log_likelihoods
+        from mpimutsel.likelihood.rough_changes import require_possible
 
+        require_possible(data, lengths)
         sites = team.block(np.ones(data.sites))
         profiles = inputs.tables.get("fixed.profiles")
         log_profiles = np.zeros((len(sites), 20)) if profiles is None else np.log(profiles[sites.start : sites.stop])

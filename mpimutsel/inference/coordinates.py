@@ -40,9 +40,15 @@ class Coordinates:
             by_log[name] = by_log[name] - block.sums_to_one * point[name] * by_log[name].sum()
         return np.asarray(self._joined(by_log) / self._values(x) * self._span * np.sin(2 * x))
 
-    def curvature(self, x: np.ndarray) -> np.ndarray:
-        """A guess at the diagonal of minus the Hessian."""
-        return np.asarray(4 * self._span * self._events_per_unit(x) / (1 + self._values(x) / self._saturation))
+    def curvature(self, x: np.ndarray, scores: Scores) -> np.ndarray:
+        """A guess at the diagonal of minus the Hessian. That of the lengths is from the spread of the sites' slopes."""
+        information = self._events_per_unit(x) / (1 + self._values(x) / self._saturation)
+        if place := self._places.get("branches"):
+            # A length that is falling to 0 has few events, but its square root still bends the likelihood.
+            falling = np.maximum(-scores.by_length[1:], 0) / np.sqrt(self._values(x)[place]) / 2
+            measured = (scores.length_information[1:] + falling) / ONE
+            information[place] = np.clip(measured, information[place] / 100, information[place] * 2)
+        return np.asarray(4 * self._span * information)
 
     def with_least_events(self, x: np.ndarray, events: float) -> np.ndarray:
         """A value's gradient vanishes at its lower limit, so a new climb starts a little above it."""

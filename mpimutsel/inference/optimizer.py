@@ -26,7 +26,7 @@ from mpimutsel.settings import Settings
 
 _NODES_PER_STEP = 2e6
 _GRADIENTS_PER_CLIMB = 10
-_NEW_OPTIMA = 100
+_NEW_OPTIMA = 10
 """Fresh starts have found new optima if they gain this many times the tolerance."""
 
 
@@ -165,9 +165,10 @@ class Optimizer:
             return True
         if self.phase == Phase.CLIMBING:
             gradient = self.coordinates.gradient(ascent.trial, self.scores)
-            is_better = ascent.tell(value, gradient, self.coordinates.curvature(ascent.trial))
+            curvature = self.coordinates.curvature(ascent.trial, self.scores)
+            is_better = ascent.tell(value, gradient, curvature)
             while not (ascent.is_stuck or land.is_within_reach(self.coordinates.point(ascent.trial))):
-                ascent.tell(-math.inf, ascent.gradient, self.coordinates.curvature(ascent.x))
+                ascent.tell(-math.inf, ascent.gradient, curvature)
             if ascent.has_arrived(self.rules.tolerance) or ascent.is_stuck:
                 self.ending = Ending.STUCK if ascent.is_stuck else Ending.ARRIVED
                 ascent.trial = self.coordinates.without_traces(ascent.x, ascent.gradient, events=1e-3)

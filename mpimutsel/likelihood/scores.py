@@ -19,6 +19,8 @@ from mpimutsel.parallel.exact import to_fixed
 VALUE, PENALTY, UNSETTLED = range(3)
 """The places in `totals`: the objective, the penalty in it, and the sites whose climb ran out of steps."""
 _NEGLIGIBLE_SHARE = 1e-7
+_MOST_INFORMATION = 1e5
+"""From one site, so that the sum stays in range."""
 
 
 class Scores(Record):
@@ -36,6 +38,8 @@ class Scores(Record):
     totals: Ints
     by_length: Ints
     """The slopes times the square roots of the lengths, which keeps them in range."""
+    length_information: Ints
+    """The sum over sites of the squares of those."""
     by_log_rate: Ints
     by_log_omega: Ints
     by_fitness: Ints
@@ -46,6 +50,7 @@ def make_scores(objective: Objective, site_profiles: np.ndarray, components: int
     sizes = {
         "totals": 3,
         "by_length": len(objective.pruner.lengths),
+        "length_information": len(objective.pruner.lengths),
         "by_log_rate": (STAY + 1) * 64,
         "by_log_omega": 1,
         "by_fitness": 20,
@@ -67,8 +72,9 @@ def make_scores(objective: Objective, site_profiles: np.ndarray, components: int
 def _add_gradient(scores: Scores, share: float) -> None:
     objective, gradient = scores.objective, scores.objective.gradient
     for branch in range(len(scores.by_length)):
-        root = math.sqrt(objective.pruner.lengths[branch])
-        scores.by_length[branch] += to_fixed(share * root * gradient.by_length[branch])
+        slope = math.sqrt(objective.pruner.lengths[branch]) * gradient.by_length[branch]
+        scores.by_length[branch] += to_fixed(share * slope)
+        scores.length_information[branch] += to_fixed(share * min(slope * slope, _MOST_INFORMATION))
     for flip in range(STAY + 1):
         for codon in range(64):
             scores.by_log_rate[64 * flip + codon] += to_fixed(share * gradient.by_log_rate[flip, codon])

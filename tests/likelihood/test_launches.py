@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+import mpimutsel
 from tests.launching import PRODUCT, assignments, command, write_gene
+from tests.likelihood.cases import MUTATION
 
 
 def test_any_rank_count_and_a_resumption_at_every_step_give_the_same_bits():
@@ -22,3 +24,10 @@ def test_loglik_reproduces_a_run_from_its_files(tmp_path, method):
     fixed = assignments(*values, f"fixed.profiles={run / 'site_profiles.tsv'}")
     out, _ = command("loglik", *gene, "-t", run / "tree.nwk", *fixed, program=PRODUCT)
     assert float(out.splitlines()[-1]) == pytest.approx(summary["log_likelihood"], abs=1e-4)
+
+
+def test_loglik_names_the_sequences_that_differ_at_no_distance(tmp_path):
+    _, alignment, _, tree = write_gene(tmp_path)
+    tree.write_text("((a:0,b:0):0.1,(c:0.4,d:0.3):0.2,e:0.5);")
+    with pytest.raises(mpimutsel.InputError, match="branches of length 0 join"):
+        mpimutsel.loglik(alignment=alignment, tree=tree, model="mg", fixed=MUTATION)
