@@ -1,14 +1,16 @@
 """Killing real runs at random moments. benchmarks/robustness.py does so at length."""
 
+import signal
 import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
+import psutil
 
 from mpimutsel.store.checkpoint import NEWEST, has_checkpoint, read_checkpoint
-from tests.launching import PRODUCT, assignments, command, ended, kill, started, wait_until
+from tests.launching import PRODUCT, assignments, command, descendants, ended, kill, started, wait_until
 
 METHODS = {
     "mcmc": ["run", *assignments("model=mutsel-dp+omega-site", "mcmc={chains: 2, min_ess: 30, max_rhat: 1.1}")],
@@ -74,7 +76,12 @@ def _await_moment(process, folder, random, longest):
         wait_until(lambda: _stamp(folder) not in (before, None) or process.poll() is not None)
     time.sleep(random.uniform(0, longest))
     if kind == "write":
+        # Finding the ranks takes longer than a write, so they are found first and then frozen.
+        ranks = descendants(process) or [process]
         wait_until(lambda: _is_writing(folder) or process.poll() is not None, pause=0.001)
+        for rank in ranks:
+            with suppress(psutil.NoSuchProcess):
+                rank.send_signal(signal.SIGSTOP)
 
 
 def _stamp(folder):
