@@ -41,8 +41,9 @@ def kills(place, options, _):
     for method in options.methods:
         words, wanted = [*METHODS[method], *gene], -(-options.kills // len(options.methods))
         expected, made = unbroken(words, place / method), Counter()
+        longest = 0.05 if method == "optimize" else 0.5  # Its whole fit takes a fraction of a second.
         for runs in count(1):
-            made += kill_and_resume(words, place / f"{method}-{runs}", expected, wanted - made.total(), random)
+            made += kill_and_resume(words, place / f"{method}-{runs}", expected, wanted - made.total(), random, longest)
             if made.total() == wanted:
                 break
         print(f"{method}: {wanted} kills in {runs} runs, all equal to the unbroken one: {dict(made)}", flush=True)

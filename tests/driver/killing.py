@@ -41,9 +41,12 @@ def unbroken(words, folder):
     return outcome(words, folder)
 
 
-def kill_and_resume(words, folder, expected, most_kills, random, longest=0.5):
-    """Take one run to its end. Returns how many kills fell in each kind of moment."""
-    words = [*words, *COMMON, "-o", folder, "--set", "checkpoint_every=0.05"]
+def kill_and_resume(words, folder, expected, most_kills, random, longest):
+    """Take one run to its end. Returns how many kills fell in each kind of moment.
+
+    A kill comes up to `longest` seconds after the launch has got going.
+    """
+    words = [*words, *COMMON, "-o", folder, "--set", "checkpoint_every=0.01"]
     run, kills, steps = _run_in(folder, words), Counter(), 0
     while True:
         with started(*words, ranks=random.choice(_RANKS), program=PRODUCT) as process:
