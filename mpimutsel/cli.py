@@ -1,6 +1,8 @@
 """The command line: parse, call a command, and turn its failure into one message and an exit code."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import time
@@ -22,6 +24,9 @@ class _Parser(argparse.ArgumentParser):
 def main(words: list[str] | None = None) -> int:
     """Run a command, and give its exit code."""
     use_one_thread()
+    # Libraries make millions of objects that live to the end. Searching them for cycles would take seconds.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         _execute(sys.argv[1:] if words is None else words)
         sys.stdout.flush()

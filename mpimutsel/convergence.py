@@ -68,6 +68,9 @@ class Diagnosis:
         ess = {name: bulk_ess(draws) for name, draws in varying.items()}
         return cls(ess, {name: split_rhat(draws) for name, draws in varying.items()}, profile_distance)
 
+    def to_arrays(self) -> Arrays:
+        return {name: np.array([ess, self.rhat[name]]) for name, ess in self.ess.items()}
+
     def faults(self, min_ess: float, max_rhat: float) -> list[str]:
         low = [f"{name} ({ess:.0f})" for name, ess in self.ess.items() if ess < min_ess]
         high = [f"{name} ({rhat:.3f})" for name, rhat in self.rhat.items() if rhat > max_rhat]

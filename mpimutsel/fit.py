@@ -38,6 +38,8 @@ class Fit:
     (ln psi) and site_omega; from a sampler also site_nonsynonymous."""
     history: Arrays = field(default_factory=dict)
     """Series of one length that show a method's course, such as temperature and log_likelihood."""
+    diagnostic: Arrays = field(default_factory=dict)
+    """From a sampler, the ESS and R-hat of each monitored quantity that varies. Long traces make them costly."""
     facts: dict[str, bool | int | float | str] = field(default_factory=dict)
     """Entries for summary.json. Always `converged`, and `verdict`: whether and why, in plain sentences."""
 

@@ -5,9 +5,7 @@ source "$(dirname "$0")/setup.sh" mpich,test
 ruff check .
 ruff format --check .
 mypy
-# A test of the readers has the time of day in its id, and xdist's workers must agree on ids.
-pytest tests/data "$@"
-pytest --numprocesses auto --maxprocesses 4 -m "not mpi" --ignore tests/data "$@"
+pytest --numprocesses auto --maxprocesses 4 -m "not mpi" "$@"
 # Three ranks may be more than there are cores. tests/conftest.py fails a test that has too few.
 # A test that fails on one rank leaves the others waiting, so there is a time limit.
 MPIR_CVAR_ENABLE_HEAVY_YIELD=1 mpiexec -n 3 python -m pytest --quiet -p no:cacheprovider --with-mpi -m mpi \

@@ -19,6 +19,7 @@ from mpimutsel.accelerate.lanes import (
     where,
 )
 from mpimutsel.accelerate.record import Floats, FloatTable, Record, scratch
+from mpimutsel.model.metropolis import overrelax_gamma
 from mpimutsel.parallel.random import log_gamma, open_lane_streams, open_stream, uniform_pair
 
 
@@ -98,6 +99,21 @@ def test_gamma_variates(shape):
     out = np.zeros(50000)
     draw_log_gammas(shape, out)
     assert stats.kstest(out, stats.loggamma(shape).cdf).pvalue > 1e-3
+
+
+@kernel
+def overrelax_each(shape, values):
+    for index in range(len(values)):
+        values[index] = overrelax_gamma(open_stream(scratch(np.uint64, 1), 7, index), values[index], shape)
+
+
+@pytest.mark.parametrize("shape", [0.5, 4.0, 300.0])
+def test_overrelaxation_keeps_the_gamma_distribution(shape):
+    before = np.random.default_rng(0).gamma(shape, size=500_000)
+    after = before.copy()
+    overrelax_each(shape, after)
+    assert stats.kstest(after, stats.gamma(shape).cdf).pvalue > 1e-3
+    assert np.corrcoef(before, after)[0, 1] < (-0.7 if shape >= 4 else 0.01)
 
 
 @kernel

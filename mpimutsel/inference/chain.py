@@ -9,7 +9,7 @@ from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.data.dataset import Dataset
 from mpimutsel.fit import Arrays, with_prefix, without_prefix
 from mpimutsel.inference.balance import balance_for
-from mpimutsel.model.base import draw_new_profiles
+from mpimutsel.model.base import draw_new_profiles, tightening_slope
 from mpimutsel.model.branches import move_branches
 from mpimutsel.model.mutation import FIRST_ROUND, LATER_ROUND, SETTLING, apply_stretch, move_mutation
 from mpimutsel.model.omega import (
@@ -109,14 +109,22 @@ class Chain:
             self._move_profiles_and_mutation(self._key - _KEYS_PER_ROUND * (turn + 1), SETTLING)
         self._finish_sweep()
 
-    def set_strength(self, strength: float) -> None:
-        """Let the likelihood see ln psi and ln omega times this. At 0, every model is `mg`."""
+    def set_strength(self, strength: float, tightening: float = 1.0) -> None:
+        """Let the likelihood see ln psi and ln omega times a strength, at 0 of which every model is `mg`.
+
+        The profiles' base distribution has its concentration multiplied by the tightening.
+        """
+        self.base.shape[:] *= tightening / self.base.tightening
+        self.base.tightening = tightening
         for sharing in self._sharings().values():
             sharing.mixture.strength = strength
         self._finish_sweep()
 
-    def sweep(self, number: int, with_slope: bool = False) -> float:
-        """If asked, returns on the root an unbiased estimate of d ln Z / d ln strength, for marginal likelihood Z."""
+    def sweep(self, number: int, with_slopes: bool = False) -> tuple[float, float]:
+        """If asked, returns on the root the derivatives of ln Z in ln strength and in ln tightening, without bias.
+
+        Z is the marginal likelihood.
+        """
         key, balance, paths = self._key + number * _KEYS_PER_SWEEP, self.balance, self.workshop.paths
         mutation, length = self.mutation, self.branches.length
         self.histories = paths.update(
@@ -127,7 +135,7 @@ class Chain:
             move_branches(self.branches, paths.work.branch_tally, key + 1)
         self._publish_globals()
         self._summarise()
-        slope = 0.0
+        slope = base_slope = 0.0
         for turn in range(balance.rounds):
             key += _KEYS_PER_ROUND
             if self.profiles.allocates or self.omegas:
@@ -135,11 +143,13 @@ class Chain:
                 self.profiles.reallocate(key)
             if self.omegas:
                 self._move_omegas(self.omegas, key + 4)
-                slope += self.omegas.slope() if with_slope and self.omegas.is_holder else 0
+                slope += self.omegas.slope() if with_slopes and self.omegas.is_holder else 0
             self._move_profiles_and_mutation(key + 9, LATER_ROUND if turn else FIRST_ROUND)
-            slope += self.profiles.slope() if with_slope and self.profiles.is_holder and self.model.has_profiles else 0
+            if with_slopes and self.profiles.is_holder and self.model.has_profiles:
+                slope += self.profiles.slope()
+                base_slope += tightening_slope(self.base, self.profiles.mixture) if self.model.has_base else 0
         self._finish_sweep()
-        return slope / balance.rounds
+        return slope / balance.rounds, base_slope / balance.rounds
 
     def _summarise(self) -> None:
         summarise(self.workshop.summary, self.histories, self.branches.length, self.rates.omega)
@@ -203,6 +213,7 @@ class Chain:
         """What the root holds, and what each rank holds for its own sites."""
         shared = {name: array.copy() for name, array in self._global_arrays().items()}
         shared["length_rate"] = np.array([self.branches.prior_rate])
+        shared["tightening"] = np.array([self.base.tightening])
         own = histories_to_arrays(self.histories)
         for part, sharing in self._sharings().items():
             for arrays, saved in zip((shared, own), sharing.save(), strict=True):
@@ -213,7 +224,7 @@ class Chain:
         """From what `save` gave, with the ranks' own arrays joined."""
         for name, array in self._global_arrays().items():
             array[:] = arrays[name]
-        self.branches.prior_rate = arrays["length_rate"][0]
+        self.branches.prior_rate, self.base.tightening = arrays["length_rate"][0], arrays["tightening"][0]
         self.histories = histories_from_arrays(arrays, self.workshop.sites)
         for part, sharing in self._sharings().items():
             sharing.load(without_prefix(part, arrays), self.workshop.sites)

@@ -109,7 +109,7 @@ class Sampler:
         draws, trace = self._recorders[0].draws, self._trace()
         mean = {name: array / draws for name, array in sums.items()}
         fit = Fit(trace={name: array[:, -draws:] for name, array in trace.items()}, mean=mean, sample=samples)
-        fit.facts = self._facts(fit)
+        self._judge(fit)
         warmup = -1 if self._warmup is None else self._warmup
         state = {
             "counts": np.array([self.steps, warmup, draws, self._outlook.next_look or 0, self._outlook.expected]),
@@ -125,17 +125,20 @@ class Sampler:
         settings = self._settings
         return np.array([settings.min_ess, settings.max_rhat, settings.draws or 0, settings.max_draws])
 
-    def _facts(self, fit: Fit) -> dict[str, bool | int | float | str]:
+    def _judge(self, fit: Fit) -> None:
+        """Fill in its diagnostics and facts."""
         settings = self._settings
         if self._warmup is None or self._phase_sweeps == 0:
-            return {"converged": False, "verdict": "The run has not converged: it is still warming up."}
+            fit.facts = {"converged": False, "verdict": "The run has not converged: it is still warming up."}
+            return
         distance = profile_distance(fit.mean["site_profile"][:, self._has_data])
         diagnosis = Diagnosis.of(by_monitored_name(fit.trace), distance)
         converged = not diagnosis.faults(settings.min_ess, settings.max_rhat)
         verdict = diagnosis.verdict(settings.min_ess, settings.max_rhat)
         if self.finished and not converged:
             verdict += f" Run it again with a higher mcmc.{'draws' if settings.draws else 'max_draws'} to go on."
-        return {"converged": converged, "verdict": verdict, "warmup": self._warmup, "profile_distance": distance}
+        fit.diagnostic = diagnosis.to_arrays()
+        fit.facts = {"converged": converged, "verdict": verdict, "warmup": self._warmup, "profile_distance": distance}
 
     def load(self, state: Arrays, fit: Fit) -> None:
         self.steps, warmup, draws, next_look, expected = state["counts"].tolist()

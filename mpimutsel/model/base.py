@@ -7,7 +7,7 @@ import numpy as np
 from mpimutsel.accelerate.jit import inlined, kernel, routine
 from mpimutsel.accelerate.lane_math import exp, log
 from mpimutsel.accelerate.lanes import LANES, bits_mask, larger, load, spread, store, total, where
-from mpimutsel.accelerate.record import Floats, Record, scratch
+from mpimutsel.accelerate.record import Floats, FloatTable, Record, scratch
 from mpimutsel.model.metropolis import STEP
 from mpimutsel.model.mixture import Mixture, lanes_before, tiles_of
 from mpimutsel.parallel.collective import team_sum
@@ -25,17 +25,21 @@ class Base(Record):
     concentration_mean: float
     centre_prior: float
     """The symmetric Dirichlet's parameter, or 0 to hold the centre."""
-    least_centre: Floats
-    """Like the next two, no bound at all, except on the way to a Bayes factor."""
-    least_concentration: float
-    most_concentration: float
+    tightening: float
+    """`shape` holds the model's shapes times this. Like the bounds below, it serves only Bayes factors."""
+    is_bounded: bool
+    bounds: FloatTable
+    """The least and the greatest value of each entry of the centre and, last, of the concentration."""
 
 
 @inlined
 def is_within_bounds(base: Base, shape: np.ndarray, concentration: float) -> bool:
-    within = base.least_concentration < concentration < base.most_concentration
+    bounds, within = base.bounds, True
     for amino_acid in range(20):
-        within &= shape[amino_acid] > max(base.least_centre[amino_acid] * concentration, _LEAST_SHAPE)
+        within &= shape[amino_acid] > _LEAST_SHAPE
+    for place in range(21 if base.is_bounded else 0):
+        value = shape[place] / concentration if place < 20 else concentration / base.tightening
+        within &= bounds[0, place] < value < bounds[1, place]
     return within
 
 
@@ -43,7 +47,7 @@ def is_within_bounds(base: Base, shape: np.ndarray, concentration: float) -> boo
 def log_hyperprior(base: Base, concentration: float, log_shapes: float) -> float:
     """The prior density of the shapes' logarithms, from the shapes' sum and the sum of their logarithms."""
     power = base.concentration_shape - 20 * base.centre_prior
-    rate = base.concentration_shape / base.concentration_mean
+    rate = base.concentration_shape / (base.concentration_mean * base.tightening)
     return power * math.log(concentration) - rate * concentration + base.centre_prior * log_shapes
 
 
@@ -76,20 +80,8 @@ def draw_new_profiles(base: Base, profiles: Mixture, key: int) -> None:
 
 
 @routine
-def _log_density(base: Base, shape: np.ndarray, log_profile_sum: np.ndarray, components: int) -> float:
-    density, concentration, log_shapes = 0.0, 0.0, 0.0
-    for amino_acid in range(20):
-        density += shape[amino_acid] * log_profile_sum[amino_acid] - components * math.lgamma(shape[amino_acid])
-        concentration += shape[amino_acid]
-        log_shapes += math.log(shape[amino_acid])
-    if not is_within_bounds(base, shape, concentration):
-        return -np.inf
-    return density + components * math.lgamma(concentration) + log_hyperprior(base, concentration, log_shapes)
-
-
-@routine
-def move_base(base: Base, profiles: Mixture, stream: np.ndarray) -> None:
-    """Move the shapes with the profiles held: all together, or against each other if their sum is fixed."""
+def _sum_log_profiles(base: Base, profiles: Mixture, log_profile_sum: np.ndarray) -> int:
+    """Over the components of all ranks, whose number is returned."""
     shape, sums = base.shape, scratch(np.int64, 21)
     for amino_acid in range(20):
         sums[amino_acid] = 0
@@ -99,10 +91,45 @@ def move_base(base: Base, profiles: Mixture, stream: np.ndarray) -> None:
             sums[amino_acid] += to_fixed(total(value) * shape[amino_acid])
     sums[20] = profiles.occupied
     team_sum(profiles.sum_callback, sums)
-    log_profile_sum, proposal, components = scratch(np.float64, 20), scratch(np.float64, 20), sums[20]
     for amino_acid in range(20):
         log_profile_sum[amino_acid] = from_fixed(sums[amino_acid]) / shape[amino_acid]
+    return int(sums[20])
 
+
+@routine
+def _log_dirichlet(shape: np.ndarray, factor: float, log_profile_sum: np.ndarray, components: int) -> float:
+    """The density of the components' profiles, under the shapes times a factor."""
+    density = components * math.lgamma(shape.sum() * factor)
+    for amino_acid in range(20):
+        own = shape[amino_acid] * factor
+        density += own * log_profile_sum[amino_acid] - components * math.lgamma(own)
+    return density
+
+
+@kernel
+def tightening_slope(base: Base, profiles: Mixture) -> float:
+    """The derivative of the profiles' log density in the logarithm of the tightening."""
+    log_profile_sum, step = scratch(np.float64, 20), 1e-4
+    components = _sum_log_profiles(base, profiles, log_profile_sum)
+    higher = _log_dirichlet(base.shape, 1 + step, log_profile_sum, components)
+    return (higher - _log_dirichlet(base.shape, 1 - step, log_profile_sum, components)) / (2 * step)
+
+
+@routine
+def _log_density(base: Base, shape: np.ndarray, log_profile_sum: np.ndarray, components: int) -> float:
+    concentration, log_shapes = shape.sum(), 0.0
+    if not is_within_bounds(base, shape, concentration):
+        return -np.inf
+    for amino_acid in range(20):
+        log_shapes += math.log(shape[amino_acid])
+    return _log_dirichlet(shape, 1.0, log_profile_sum, components) + log_hyperprior(base, concentration, log_shapes)
+
+
+@routine
+def move_base(base: Base, profiles: Mixture, stream: np.ndarray) -> None:
+    """Move the shapes with the profiles held: all together, or against each other if their sum is fixed."""
+    shape, log_profile_sum, proposal = base.shape, scratch(np.float64, 20), scratch(np.float64, 20)
+    components = _sum_log_profiles(base, profiles, log_profile_sum)
     present = _log_density(base, shape, log_profile_sum, components)
     for turn in range(1 if base.concentration_is_free else 20):
         sd = 1 / math.sqrt(1 + components * (12 if base.concentration_is_free else 1 + shape.sum() / 20))

@@ -50,6 +50,10 @@ _VISITS = _SELECTED + 20
 _PROPOSED_TERM = _VISITS + 20
 _PROPOSED, _OTHER_PSI, _OTHER_NORMALISER, _CEILING, _ROWS = range(_PROPOSED_TERM + 20, _PROPOSED_TERM + 25)
 
+# Counts over all ranks: for each amino acid, the components that visit it and its visits; and all components.
+_VISITING, _ALL_VISITS, _COMPONENTS, _COUNTS = 0, 20, 40, 41
+_LARGE_SHAPE = 0.6
+
 
 class ProfileMoves(Record):
     profiles: Mixture
@@ -199,11 +203,22 @@ def _move_fitness(moves: ProfileMoves, tile: int, amino_acid: int, concentration
 
 
 @routine
-def _move_shape(moves: ProfileMoves, amino_acid: int, sd: float, components: int, stream: np.ndarray) -> None:
-    """Scale one shape, and stretch each fitness's distance below its ceiling to match."""
-    profiles, base = moves.profiles, moves.base
-    step = STEP * sd * jump(uniform(stream))
+def _move_shape(moves: ProfileMoves, amino_acid: int, counts: np.ndarray, stream: np.ndarray) -> None:
+    """Scale one shape, and carry the fitnesses along.
+
+    Mostly their distances below the ceiling stretch to match. Under large shapes there are no long tails, and the
+    fitnesses instead keep their standard scores.
+    """
+    profiles, base, components = moves.profiles, moves.base, counts[_COMPONENTS]
     shape, concentration = base.shape[amino_acid], base.shape.sum()
+    other_shapes = concentration - shape
+    keeps_scores = other_shapes > 19 * _LARGE_SHAPE and uniform(stream) < 0.7
+    information = counts[_VISITING + amino_acid] + 0.1 * components
+    if keeps_scores:
+        information = counts[_ALL_VISITS + amino_acid] * 0.3 * profiles.strength**2 + components / other_shapes + 3
+    step = STEP * jump(uniform(stream)) / math.sqrt(base.centre_prior + information)
+    # A shape that presses against a bound has far less room.
+    step *= 0.2 if base.is_bounded and uniform(stream) < 0.3 else 1
     new_shape = shape * math.exp(step)
     new_concentration = concentration + new_shape - shape
     base.shape[amino_acid] = new_shape
@@ -216,14 +231,20 @@ def _move_shape(moves: ProfileMoves, amino_acid: int, sd: float, components: int
     log_ratio[0] = 0
     for tile in range(tiles_of(profiles.occupied)):
         work, present = moves.work[tile], load(profiles.value, (tile, amino_acid))
-        below = present < load(work, _CEILING)
-        log_jacobian = where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, -step), -visited_step)
-        proposed = where(below, load(work, _CEILING) + (present - load(work, _CEILING)) * exp(log_jacobian), present)
+        if keeps_scores:
+            middle = log(load(work, _OTHER_PSI) * (shape / other_shapes))
+            log_jacobian = spread(np.float32, -step / 2)
+            proposed = middle + step + (present - middle) * exp(log_jacobian)
+        else:
+            depth = smaller(present - load(work, _CEILING), 0)
+            log_jacobian = where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, -step), -visited_step)
+            log_jacobian = where(depth < 0, log_jacobian, 0)
+            proposed = where(depth < 0, load(work, _CEILING) + depth * exp(log_jacobian), present)
         store(work, _PROPOSED, proposed)
         _propose(moves, tile, amino_acid, result)
         log_sum = log(load(work, _OTHER_PSI) + load(work, _PSI + amino_acid))
         prior = proposed * new_shape - present * shape - load(result, 1) * new_concentration
-        change = load(result, 0) + prior - log_sum * (new_shape - shape) + where(below, log_jacobian, 0)
+        change = load(result, 0) + prior - log_sum * (new_shape - shape) + log_jacobian
         change = where(bits_mask(lanes_before(profiles.occupied, tile)), smaller(larger(change, -1e5), 1e5), 0)
         log_ratio[0] += to_fixed(total(change))
     team_sum(profiles.sum_callback, log_ratio)
@@ -244,15 +265,17 @@ def _move_profiles(moves: ProfileMoves, key: int) -> bool:
     if len(moves.work) < tiles:
         return False
     stream, streams = open_stream(scratch(np.uint64, 1), key, 0), scratch(np.uint64, LANES)
-    visited = scratch(np.int64, 21)
-    for amino_acid in range(20):
-        visited[amino_acid] = 0
-    visited[20] = profiles.occupied
+    counts = scratch(np.int64, _COUNTS)
+    for place in range(_COUNTS):
+        counts[place] = 0
+    counts[_COMPONENTS] = profiles.occupied
     for tile in range(tiles):
         _prepare(moves, tile)
         for amino_acid in range(20):
-            visited[amino_acid] += int(total(where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, 0), 1)))
-    team_sum(profiles.sum_callback, visited)
+            visiting = where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, 0), 1)
+            counts[_VISITING + amino_acid] += int(total(visiting))
+            counts[_ALL_VISITS + amino_acid] += int(total(load(moves.work, (tile, _VISITS + amino_acid))))
+    team_sum(profiles.sum_callback, counts)
 
     for tile in range(tiles):
         for amino_acid in range(20):
@@ -264,8 +287,7 @@ def _move_profiles(moves: ProfileMoves, key: int) -> bool:
             open_lane_streams(streams, turn, profiles.first_component + tile * LANES)
             _move_fitness(moves, tile, amino_acid, concentration, streams)
         if base.concentration_is_free and base.centre_prior > 0:
-            sd = 1 / math.sqrt(base.centre_prior + visited[amino_acid] + 0.1 * visited[20])
-            _move_shape(moves, amino_acid, sd, visited[20], stream)
+            _move_shape(moves, amino_acid, counts, stream)
     for tile in range(tiles):
         normalise(profiles.value[tile])
     if base.concentration_is_free or base.centre_prior > 0:

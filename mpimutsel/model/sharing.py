@@ -41,6 +41,8 @@ class Sharing:
     """Of its prior; None holds the granularity."""
     draw_new: Callable[[int], None]
     tabulate: Callable[[], None]
+    holds_granularity: bool = False
+    """For the time being, whatever its prior."""
 
     def __post_init__(self) -> None:
         self.allocates = self.kind in ("finite", "process")
@@ -57,7 +59,7 @@ class Sharing:
         if self.is_holder and self.kind == "finite":
             draw_finite_weights(mixture, key)
         elif self.is_holder and self.kind == "process":
-            if self.granularity_mean:
+            if self.granularity_mean and not self.holds_granularity:
                 move_granularity(mixture, self.all_sites, self.granularity_mean, key)
             while (count := draw_process_weights(mixture, key + 1)) > len(mixture.log_weight):
                 make_room(mixture, count)

@@ -54,9 +54,9 @@ def start_base(model: Specification, rng: np.random.Generator) -> Base:
         concentration_shape=priors.concentration_shape,
         concentration_mean=priors.concentration_mean,
         centre_prior=priors.centre if model.has_base and not fixed.centre else 0.0,
-        least_centre=np.zeros(20),
-        least_concentration=0.0,
-        most_concentration=np.inf,
+        tightening=1.0,
+        is_bounded=False,
+        bounds=np.zeros((2, 21)),
     )
 
 

@@ -103,7 +103,7 @@ def _filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) -
     above, plain_tips, weight = regions.above, regions.plain_tips, regions.weight
     # Lists, made without a branch, let each loop below run without one.
     regions.free[0] = 0
-    frees, under_free, pinned = np.int64(plain_tips[0] == 0), 0, 0
+    frees, under_free, pinned = int(plain_tips[0] == 0), 0, 0
     for region in range(1, regions.count):
         is_free, hangs_from_free = plain_tips[region] == 0, plain_tips[above[region]] == 0
         regions.free[frees] = regions.free_under_free[under_free] = regions.pinned_under_free[pinned] = region

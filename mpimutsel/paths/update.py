@@ -239,7 +239,7 @@ def _update_histories(
         if site % LANES == 0:
             open_stream(stream, subkey(key, 0), work.tips.first_site + site)
             open_lane_streams(streams, subkey(key, 1), work.tips.first_site + site)
-        spacing = np.float32(1 / (set_site(rates, site) + _LEAST_SITE_RATE))
+        spacing = 1 / (set_site(rates, site) + _LEAST_SITE_RATE)
         virtuals = _draw_virtual_events(work, streams, spacing)
         needed = 1 + virtuals + old.start[site + 1] - old.start[site]
         if needed > len(work.virtual_place):

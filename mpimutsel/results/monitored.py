@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mpimutsel.convergence import Diagnosis, by_monitored_name, is_constant
+from mpimutsel.convergence import by_monitored_name, is_constant
 from mpimutsel.fit import Fit
 from mpimutsel.results.draws import interval, is_sampled
 
@@ -17,8 +17,7 @@ def parameter_table(fit: Fit) -> pd.DataFrame:
         for name, draws in named.items()
     ]
     if is_sampled(fit):
-        diagnosis = Diagnosis.of(named, 0)
         table["sd"] = [0.0 if is_constant(draws) else draws.std(ddof=1) for draws in named.values()]
         table[["lower", "upper"]] = [interval(draws.ravel()) for draws in named.values()]
-        table["ess"], table["rhat"] = pd.Series(diagnosis.ess, dtype=float), pd.Series(diagnosis.rhat, dtype=float)
+        table[["ess", "rhat"]] = [fit.diagnostic.get(name, (np.nan, np.nan)) for name in named]
     return table

@@ -45,7 +45,8 @@ def write_results(checkpoint: Checkpoint, folder: Path) -> None:
 def write_data_files(run: Run, folder: Path) -> None:
     with replacing(folder / "posterior.nc") as aside:
         origin = {"inference_library": "mpimutsel", "inference_library_version": run.checkpoint.version}
-        run.posterior.assign_attrs(origin).to_netcdf(aside, group="posterior", engine="netcdf4")
+        # Written by Python, a full disk is an OSError; HDF5 would not say what went wrong.
+        aside.write_bytes(run.posterior.assign_attrs(origin).to_netcdf(group="posterior", engine="netcdf4"))
     write_text(folder / "site_profiles.tsv", as_text(run.site_profiles))
     write_text(folder / "tree.nwk", run.tree + "\n")
     write_text(folder / "selection.tsv", as_text(run.selection()))

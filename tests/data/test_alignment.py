@@ -130,7 +130,7 @@ def test_each_form_names_what_is_wrong(tmp_path, form):
         (f"#NEXUS\nbegin trees; tree t = {forms.TREE} end;", ["tree"]),
         ("LOCUS  NM_000518", ["not FASTA", "LOCUS"]),
         (fasta(ROWS).encode("utf-16"), ["UTF-8"]),
-        (gzip.compress(fasta(ROWS).encode())[:-12], ["gzip", "cut short"]),
+        (gzip.compress(fasta(ROWS).encode(), mtime=0)[:-12], ["gzip", "cut short"]),
         (forms.strict_phylip(ROWS).replace(" 4 ", " 5 "), ["5 sequences", "are 4"]),
         (forms.strict_phylip(ROWS).replace(" 4 ", " 3 "), ["3 sequences", "frog"]),
         (forms.sequential_paml(ROWS).replace(" 4 ", " 3 "), ["3 sequences", "frog"]),

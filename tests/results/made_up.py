@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import logsumexp
 
+from mpimutsel.convergence import Diagnosis, by_monitored_name
 from mpimutsel.fit import OMEGA_THRESHOLDS, Fit
 from mpimutsel.settings import Settings
 from mpimutsel.store.checkpoint import Checkpoint, write_checkpoint
@@ -37,7 +38,8 @@ def posterior(data, log_profiles, chains=2, draws=20, spread=1.0, site_omega=Non
     if site_omega is not None:
         sample["site_omega"] = rng.lognormal(np.log(site_omega), 0.5, (*shape, data.sites))
         mean["site_omega_above"] = (sample["site_omega"][..., None] > OMEGA_THRESHOLDS).mean(axis=1)
-    return Fit(trace, mean, sample, facts={"converged": True, "verdict": "All is well.", "fit_core_seconds": 1.0})
+    facts = {"converged": True, "verdict": "All is well.", "fit_core_seconds": 1.0}
+    return Fit(trace, mean, sample, diagnostic=Diagnosis.of(by_monitored_name(trace), 0).to_arrays(), facts=facts)
 
 
 def estimate(data, log_profiles, omega=1.0):
@@ -50,7 +52,7 @@ def estimate(data, log_profiles, omega=1.0):
         {"site_profile": np.exp(log_profiles)[None], "branch_length": data.tree.length[None]},
         sample,
         {"log_likelihood": np.array([-130.0, -124, -123.456])},
-        {"converged": True, "verdict": "At the top.", "log_likelihood": -123.456, "fit_core_seconds": 1.0},
+        facts={"converged": True, "verdict": "At the top.", "log_likelihood": -123.456, "fit_core_seconds": 1.0},
     )
 
 

@@ -10,6 +10,7 @@ from mpimutsel.data.genetic_code import CODONS
 from mpimutsel.inference.integration import Estimate, Schedule
 from mpimutsel.inference.integrator import Integrator
 from mpimutsel.likelihood.pruning import site_log_likelihoods
+from mpimutsel.model.base_bounds import log_dirichlet_box
 from tests import plain
 from tests.launching import snapshot, write_gene
 from tests.sampler.common import finish, new_method
@@ -74,12 +75,20 @@ def test_integration_agrees_with_brute_force(model):
     assert abs(facts["log_bayes_factor"] - expected) < 3 * np.hypot(facts["standard_error"], expected_error)
 
 
+@pytest.mark.parametrize("parameter", [0.5, 1.0, 4.0])
+def test_the_prior_probability_of_the_centres_bounds(parameter):
+    draws = np.random.default_rng(0).dirichlet(np.full(20, parameter), 200_000)
+    low, high = np.quantile(draws, [0.02, 0.9])[:, None] * np.linspace(0.7, 1.3, 20)
+    share = ((low < draws) & (draws < high)).all(axis=1).mean()
+    error = np.sqrt((1 - share) / (share * len(draws)))
+    assert abs(log_dirichlet_box(low, high, parameter) - np.log(share)) < 4 * error < 0.1
+
+
 def estimate_of(down, up):
     """From slopes that are functions of the strength, with a little noise."""
-    schedule = Schedule(0, np.full(32, 40))
-    strength = schedule.strengths
-    slopes = np.where(np.arange(65) <= 32, down(strength), up(strength)) * (np.arange(65) > 0)
-    return Estimate(schedule, 30 * (slopes + np.random.default_rng(0).normal(0, 1e-3, (8, 65))), 0.0)
+    schedule = Schedule(np.append(np.full(32, 40), 0))
+    slopes = np.array([down(schedule.strengths), up(schedule.strengths)])[:, None]
+    return Estimate(schedule, 30 * (slopes + np.random.default_rng(0).normal(0, 1e-3, (2, 2, 33))), 0.0)
 
 
 def test_the_error_covers_lag_and_a_coarse_grid():
@@ -88,7 +97,7 @@ def test_the_error_covers_lag_and_a_coarse_grid():
 
     lagging = estimate_of(lambda x: 104 * x, lambda x: 96 * x)
     assert lagging.error == pytest.approx(4, rel=0.01)
-    assert lagging.refined(1).sweeps > 4 * lagging.schedule.sweeps
+    assert lagging.refined(1).sweeps > 2 * lagging.schedule.sweeps
 
     for jump in np.linspace(0.1, 0.9, 9):
         jumping = estimate_of(*[lambda x, jump=jump: 100 * x * (x > jump)] * 2)

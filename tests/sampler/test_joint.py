@@ -18,6 +18,7 @@ CASES = {
     "process, weakened": {"model": "mutsel-dp+omega-site", "strength": 0.3},
     "process, held concentration": {"model": "mutsel-dp", "fixed": {"concentration": 3, "granularity": 2}},
     "flexible, omega for the gene": {"model": "mutsel-flexible+omega-gene"},
+    "flexible, large shapes": {"model": "mutsel-flexible", "priors": {"concentration_mean": 40}},
     "flexible, held centre": {"model": "mutsel-flexible", "fixed": {"centre": CENTRE, "branch_lengths": True}},
     "rigid": {"model": "mutsel-rigid", "fixed": {"branch_lengths": "proportional"}},
     "gene": {"model": "mutsel", "fixed": {"rho": list(plain.RHO)}},

@@ -44,7 +44,7 @@ def test_resuming_keeps_the_length_that_a_run_finds_for_itself():
 def test_a_resumed_integration_goes_on_as_an_unbroken_one():
     data, settings = small_gene(5), brief(Integrator, "mutsel-dp+omega-gene", 4)
     unbroken = finish(new_method(Integrator, data, **settings))
-    assert_same_bits(unbroken, relay(Integrator, data, settings, [1, 600, 800, 801, 1568, 2000]))
+    assert_same_bits(unbroken, relay(Integrator, data, settings, [1, 600, 800, 1000, 1001, 1624, 2000]))
 
 
 @pytest.mark.mpi(min_size=3)

@@ -10,7 +10,7 @@ _COLUMNS = 3
 
 
 def integrands(histories: dict[str, Arrays]) -> Plot:
-    """The area under a curve is the log Bayes factor over `mg`, but for the term of the base's bounds."""
+    """The area under a curve is the log Bayes factor over `mg`, but for the price of tying hyperparameters."""
     tables = {name: pd.DataFrame(history).set_index("strength") for name, history in histories.items()}
     columns = min(len(tables), _COLUMNS)
     grid = Grid(-(-len(tables) // columns), columns, 1.4, width=max(2.4 * columns, 3.6), legend=True)
