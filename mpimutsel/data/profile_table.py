@@ -17,12 +17,15 @@ SUM_TOLERANCE = 0.1
 STOP = "*"
 # Some versions of BayesCode write the number of sites in place of a header.
 COUNT_FOR_HEADER = re.compile(r"\A\d+(?=\n1(?:\t[^\t\n]+){20}$)", re.MULTILINE)
+# PhyloBayes-MPI's .aap has the numbers of sites and of amino acids there, and no column of sites.
+SHAPE_FOR_HEADER = re.compile(r"\A\d+\t20(?=\n(?:[^\t\n]+\t){19}[^\t\n]+\t?$)", re.MULTILINE)
 
 
 def read_profiles(path: Path, sites: int | None) -> np.ndarray:
     """Profiles (row, amino acid), each summing to 1: one for each site, or with None, any number."""
     with about_file(path):
         text = COUNT_FOR_HEADER.sub("\t".join(["site", *AMINO_ACIDS]), read_text(path))
+        text = SHAPE_FOR_HEADER.sub("\t".join(AMINO_ACIDS), text)
         table = split_table(text, AMINO_ACIDS, _amino_acid)
         columns = [table.header.index(title) for title in AMINO_ACIDS + STOP if title in table.header]
         by_line = {line: _profile(table, line, columns) for line in table.rows}

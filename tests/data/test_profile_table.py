@@ -28,6 +28,7 @@ TABLES = {
     "rounded sums": table(PROFILES * 1.02),
     "title and empty rows": "My scan\n\n" + table(delimiter=",").replace("\n", ",\r\n,,\r\n"),
     "BayesCode's count for a header": "3\n" + table().partition("\n")[2],
+    "PhyloBayes-MPI's .aap": "3\t20\n" + "".join("".join(f"{x}\t" for x in row) + "\n" for row in PROFILES),
     "R's row names": table(PROFILES[[2, 0, 1]], sites="312").removeprefix("site\t"),
     "a column for stops": table(np.c_[PROFILES * 0.8, [0.2] * 3], titles=AMINO_ACIDS + "*"),
     "no site column": "".join(line.partition("\t")[2] + "\n" for line in table().splitlines()),
