@@ -58,7 +58,7 @@ class Chain:
     def __init__(self, model: Specification, workshop: Workshop, seed: tuple[int, ...]) -> None:
         data, sites, team = workshop.data, workshop.sites, workshop.team
         self.model, self.workshop, self.team = model, workshop, team
-        self.root_seconds = 0.0
+        self._branch_seconds = 0.0
         rng = np.random.default_rng(seed)
         self._key = int(rng.integers(2**62))
         self.histories = parsimonious_histories(data, sites, self._key - 1)
@@ -130,16 +130,19 @@ class Chain:
         self.histories = paths.update(
             self.histories, self.rates, mutation.mu, mutation.phi, length, balance.virtual, key
         )
-        self.team.sum(paths.work.branch_tally)
+        self.team.sum_to_root(paths.work.branch_tally)
         if self.team.is_root:
+            started = perf_counter()
             move_branches(self.branches, paths.work.branch_tally, key + 1)
+            self._branch_seconds += perf_counter() - started
         self._publish_globals()
         self._summarise()
         slope = base_slope = 0.0
         for turn in range(balance.rounds):
             key += _KEYS_PER_ROUND
             if self.profiles.allocates or self.omegas:
-                self._publish_globals()
+                if turn and self.team.size > 1 and self.profiles.kind != "site":
+                    self.team.broadcast_all([mutation.mu, mutation.amino_acid_weight])
                 self.profiles.reallocate(key)
             if self.omegas:
                 self._move_omegas(self.omegas, key + 4)
@@ -160,7 +163,9 @@ class Chain:
         omegas.reallocate(key)
         omegas.gather_statistics()
         if omegas.is_holder and not self.model.fixed.omega:
+            started = perf_counter()
             move_omegas(omegas.mixture, self.model.priors.omega_max, key + 4)
+            omegas.note_root_work(started)
         omegas.publish()
         spread_omegas(omegas.mixture, self.rates.omega, self.workshop.summary)
 
@@ -171,8 +176,7 @@ class Chain:
             if self.model.profiles_move:
                 move_profiles(self._profile_moves, key)
             move_mutation(self.mutation, self.profiles.mixture, stage, key + 1)
-            if self.profiles.kind != "site":
-                self.root_seconds += perf_counter() - started
+            self.profiles.note_root_work(started)
 
     def _finish_sweep(self) -> None:
         """Give every rank the parameters, and every site its own."""
@@ -194,6 +198,11 @@ class Chain:
             arrays = [*self._global_arrays().values(), self.mutation.mu, self.mutation.amino_acid_weight, numbers]
             self.team.broadcast_all(arrays)
             branches.prior_rate, branches.stretch, branches.free_total = numbers
+
+    @property
+    def root_seconds(self) -> float:
+        """Spent so far on what the root alone does."""
+        return self._branch_seconds + sum(sharing.root_seconds for sharing in self._sharings().values())
 
     def _sharings(self) -> dict[str, Sharing]:
         return {"profile": self.profiles} | ({"omega": self.omegas} if self.omegas else {})

@@ -10,6 +10,7 @@ from mpimutsel.accelerate.lane_math import exp
 from mpimutsel.accelerate.lanes import LANES, convert, larger, largest, load, spread, store, total
 from mpimutsel.accelerate.record import (
     Indices,
+    Ints,
     IntTable,
     Record,
     Singles,
@@ -51,7 +52,7 @@ class Mixture(Record):
     tally: IntTable
     """(component, statistic) in fixed point."""
     statistics: SingleTiles
-    size: Indices
+    size: Ints
     relabel: Indices
     score: SingleTable
 
@@ -147,9 +148,30 @@ def allocate(mixture: Mixture, rows: Rows, key: int) -> None:
             mixture.allocation[site] = chosen
 
 
+@inlined
+def _count_sites(mixture: Mixture, drop_empty: bool, sum_callback: int) -> None:
+    """Size the components over all ranks, and close up those that no site chose."""
+    size, value, kept = mixture.size, mixture.value, 0
+    for component in range(mixture.count):
+        size[component] = 0
+    for site in range(len(mixture.allocation)):
+        size[mixture.allocation[site]] += 1
+    team_sum(sum_callback, size[: mixture.count])
+    for component in range(mixture.count):
+        if size[component] or not drop_empty:
+            for row in range(value.shape[1] if kept < component else 0):
+                value[kept // LANES, row, kept % LANES] = value[component // LANES, row, component % LANES]
+            mixture.relabel[component], size[kept] = kept, size[component]
+            kept += 1
+    mixture.occupied = mixture.count = kept
+    for site in range(len(mixture.allocation)):
+        mixture.allocation[site] = mixture.relabel[mixture.allocation[site]]
+
+
 @kernel
-def tally_sites(mixture: Mixture, rows: Rows) -> None:
-    """Add up the statistics of this rank's sites in each component."""
+def tally_sites(mixture: Mixture, rows: Rows, drop_empty: bool, sum_callback: int) -> None:
+    """Add up the statistics of this rank's sites in each component. The callback sums over ranks sharing them."""
+    _count_sites(mixture, drop_empty, sum_callback)
     tally, per_site = mixture.tally, mixture.tally.shape[1] - 1
     for component in range(mixture.count):
         for statistic in range(per_site + 1):
@@ -162,28 +184,17 @@ def tally_sites(mixture: Mixture, rows: Rows) -> None:
 
 
 @kernel
-def collect(mixture: Mixture, drop_empty: bool) -> None:
-    """Lay the summed tally out in lanes, closing up the components that no site chose."""
+def collect(mixture: Mixture) -> None:
+    """Lay the summed tally out in lanes, and clear the last tile's spare ones."""
     tally, value, statistics = mixture.tally, mixture.value, mixture.statistics
-    rows, kept = tally.shape[1], 0
     for component in range(mixture.count):
-        size = round(from_fixed(tally[component, rows - 1]))
-        if size or not drop_empty:
-            tile, lane = kept // LANES, kept % LANES
-            for row in range(rows):
-                statistics[tile, row, lane] = from_fixed(tally[component, row])
-            for row in range(value.shape[1]):
-                value[tile, row, lane] = value[component // LANES, row, component % LANES]
-            mixture.relabel[component], mixture.size[kept] = kept, size
-            kept += 1
-    mixture.occupied = mixture.count = kept
-    for lane in range(kept % LANES, LANES if kept % LANES else 0):
-        for row in range(rows):
-            statistics[kept // LANES, row, lane] = 0
+        for row in range(tally.shape[1]):
+            statistics[component // LANES, row, component % LANES] = from_fixed(tally[component, row])
+    for spare in range(mixture.count, tiles_of(mixture.count) * LANES):
+        for row in range(tally.shape[1]):
+            statistics[spare // LANES, row, spare % LANES] = 0
         for row in range(value.shape[1]):
-            value[kept // LANES, row, lane] = 0
-    for site in range(len(mixture.allocation)):
-        mixture.allocation[site] = mixture.relabel[mixture.allocation[site]]
+            value[spare // LANES, row, spare % LANES] = 0
 
 
 @kernel

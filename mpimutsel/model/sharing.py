@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Literal
 
 import numpy as np
@@ -48,6 +49,8 @@ class Sharing:
         self.allocates = self.kind in ("finite", "process")
         self.is_holder = self.team.is_root or self.kind == "site"
         self._is_shared = self.team.size > 1 and self.kind != "site"
+        self.root_seconds = 0.0
+        """Spent on what the root alone does."""
         self._count = np.zeros(1, np.int64)
         if self.kind == "site":
             self.mixture.first_component = self.mixture.first_site
@@ -55,7 +58,7 @@ class Sharing:
 
     def reallocate(self, key: int) -> None:
         """Let each site choose its component, if it has a choice, and leave the table up to date. Uses 4 keys."""
-        mixture = self.mixture
+        mixture, started = self.mixture, perf_counter()
         if self.is_holder and self.kind == "finite":
             draw_finite_weights(mixture, key)
         elif self.is_holder and self.kind == "process":
@@ -64,16 +67,27 @@ class Sharing:
             while (count := draw_process_weights(mixture, key + 1)) > len(mixture.log_weight):
                 make_room(mixture, count)
             self.draw_new(key + 2)
+        self.note_root_work(started)
         self.publish()
         self.tabulate()
         if self.allocates:
             allocate(mixture, self.rows, key + 3)
 
     def gather_statistics(self) -> None:
-        tally_sites(self.mixture, self.rows)
+        """Leave the components' statistics with their holder."""
+        mixture = self.mixture
+        tally_sites(mixture, self.rows, self.kind == "process", self.team.sum_callback * self._is_shared)
         if self._is_shared:
-            self.team.sum(self.mixture.tally[: self.mixture.count])
-        collect(self.mixture, self.kind == "process")
+            self.team.sum_to_root(mixture.tally[: mixture.count])
+        if self.is_holder:
+            started = perf_counter()
+            collect(mixture)
+            self.note_root_work(started)
+
+    def note_root_work(self, started: float) -> None:
+        """Count the time since then, unless every rank does the same for its own sites."""
+        if self.kind != "site":
+            self.root_seconds += perf_counter() - started
 
     def slope(self) -> float:
         """On a holder: the derivative of the histories' log-likelihood in the logarithm of this part's strength."""

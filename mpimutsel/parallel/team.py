@@ -34,6 +34,13 @@ class Team:
 
             self._timed(self.communicator.Allreduce, MPI.IN_PLACE, array)
 
+    def sum_to_root(self, array: np.ndarray) -> None:
+        """`sum`, where only the root needs it. The others' arrays stay as they are."""
+        if self.size > 1:
+            from mpi4py import MPI
+
+            self._timed(self.communicator.Reduce, *((MPI.IN_PLACE, array) if self.is_root else (array, None)))
+
     def broadcast(self, array: np.ndarray) -> None:
         """Overwrite an array with the root's."""
         if self.size > 1:
