@@ -36,7 +36,7 @@ def checked_memory(procedure: Procedure, settings: Settings, data: Dataset, rank
 
 
 def _megabytes(size: float) -> str:
-    return f"{size / 1e6:,.0f} MB"
+    return f"{max(size / 1e6, 1):,.0f} MB"
 
 
 def _limits(on_node: int) -> Iterator[tuple[int, int, str]]:
