@@ -1,64 +1,44 @@
 """Time to write all of a run's results, and the size of its page.
 
-Run as `python -m benchmarks.results DATA_FOLDER [globin] [pb2] [mito]`, where the folder holds GENE.phy and GENE.tre.
-What is timed is the whole command `report`, which also starts Python and reads the checkpoint.
+Run as `python -m benchmarks.results DATA_FOLDER [CASE ...]`, where the folder holds globin, pb2 and mito, each as .phy
+and .tre. What is timed is the whole command `report`, which also starts Python and reads the checkpoint.
 """
 
-import argparse
-import contextlib
-import io
-import os
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
+from argparse import Namespace
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-import mpimutsel
+from benchmarks.genes import gene
+from benchmarks.measuring import PRODUCT, Case, Row, at_most, new_parser, options, run_cases, usage_of
+from benchmarks.repeating import median_usage
 
 # Each run has as many whole states as a run ever keeps, so a longer one adds only its diagnostics.
-SETTINGS = {
-    "globin": {"mcmc.draws": 4096},
-    "pb2": {"mcmc.draws": 256},
-    "mito": {"mcmc.draws": 62, "genetic_code": 2, "stop_codons": "missing"},
-}
+DRAWS = {"globin": 4096, "pb2": 256, "mito": 62}
 MOST_SECONDS_AND_MEGABYTES = {"globin": (5, 5), "pb2": (20, 5), "mito": (90, 15)}
 
 
-def fit(data: Path, gene: str, folder: Path) -> Path:
-    files = {"alignment": data / f"{gene}.phy", "tree": data / f"{gene}.tre", "output": folder / gene}
-    with contextlib.redirect_stdout(io.StringIO()):
-        return mpimutsel.run(**files, **SETTINGS[gene], **{"seed": 1, "mcmc.warmup": 50, "results.report": False})
+def short_run(arguments: Namespace, name: str) -> Path:
+    """Its folder, which has no report yet."""
+    settings = {"seed": 1, "mcmc.warmup": 50, "mcmc.draws": DRAWS[name], "results.report": False}
+    folder = arguments.scratch / name
+    usage_of([*PRODUCT, "run", "-o", folder, *options(gene(name, arguments.data, arguments.scratch) | settings)])
+    return folder
 
 
-def report_once(run: Path) -> tuple[float, float]:
-    """Wall seconds and CPU seconds."""
-    start, before = time.perf_counter(), sum(os.times()[2:4])
-    subprocess.run([sys.executable, "-m", "mpimutsel", "report", run], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start, sum(os.times()[2:4]) - before
+def report_case(arguments: Namespace, name: str) -> Iterator[Row]:
+    run, (most_seconds, most_megabytes) = short_run(arguments, name), MOST_SECONDS_AND_MEGABYTES[name]
+    usage = median_usage([["report", run]] * arguments.repeats)
+    yield at_most("seconds", usage.seconds, most_seconds)
+    yield Row("core-seconds", usage.cpu_seconds)
+    yield Row("peak MB", usage.megabytes)
+    yield at_most("the page, MB", (run / "report.html").stat().st_size / 1e6, most_megabytes)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA_FOLDER")
-    parser.add_argument("genes", nargs="*", default=list(SETTINGS), metavar="GENE")
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments, missed = parser.parse_args(), False
-    print("gene\twhole states\tseconds\tCPU seconds\tpage MB\ttarget")
-    with tempfile.TemporaryDirectory() as folder:
-        for gene in arguments.genes:
-            run = fit(arguments.data, gene, Path(folder))
-            wall, cpu = map(statistics.median, zip(*(report_once(run) for _ in range(arguments.repeats)), strict=True))
-            sizes = mpimutsel.open_run(run).samples.sizes
-            megabytes = (run / "report.html").stat().st_size / 1e6
-            most_seconds, most_megabytes = MOST_SECONDS_AND_MEGABYTES[gene]
-            met = wall < most_seconds and megabytes < most_megabytes
-            target = f"{most_seconds} s and {most_megabytes} MB: {'met' if met else 'MISSED'}"
-            print(f"{gene}\t{sizes['chain'] * sizes['sample']}\t{wall:.2f}\t{cpu:.2f}\t{megabytes:.2f}\t{target}")
-            missed |= not met
-    return int(missed)
-
+CASES: dict[str, Case] = {name: partial(report_case, name=name) for name in DRAWS}
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = new_parser(__doc__, CASES)
+    parser.add_argument("--repeats", type=int, default=3, help="reports of each run; the median is shown")
+    sys.exit(run_cases(parser, CASES))

@@ -1,107 +1,104 @@
-"""What a long job relies on. Each check prints its figures, and exits 1 if it misses its target.
+"""What a long job relies on: resuming after kills, bounded memory, cheap checkpoints and a busy batch.
 
-python -m benchmarks.robustness kills [--kills 200] [--methods mcmc ...]
-python -m benchmarks.robustness growth [ARGUMENTS OF run]
-python -m benchmarks.robustness checkpoints [ARGUMENTS OF run]
-python -m benchmarks.robustness batch [--genes 50] [SETTINGS OF batch]
+Run as `python -m benchmarks.robustness DATA_FOLDER [CASE ...]`, where the folder holds globin and pb2, each as .phy
+and .tre. The cases batch and kills make their own genes.
 """
 
-import argparse
-import os
+import json
 import re
+import subprocess
 import sys
-import tempfile
+from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from random import Random
+from typing import Any
 
-import numpy as np
-
-import mpimutsel
-from mpimutsel.store.checkpoint import read_checkpoint
-from tests.driver.killing import METHODS, kill_and_resume, unbroken
-from tests.launching import PRODUCT, assignments, started, write_gene
+from benchmarks.genes import gene
+from benchmarks.measuring import PRODUCT, Case, Row, at_least, at_most, fit, new_parser, options, run_cases, usage_of
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 
 
-def launch(*words, ranks=1):
-    """The output, and the peak memory of the largest process in MB."""
-    with started(*words, ranks=ranks, program=PRODUCT, popen={"stderr": None}) as process:
-        out = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, out
-    return out, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+def _figures_said(pattern: str, *words: Any) -> list[float]:
+    """The pattern's groups, in the output of a command."""
+    said = subprocess.check_output([*PRODUCT, *map(str, words)], text=True)
+    return [float(figure) for figure in re.search(pattern, said).groups()]
 
 
-def kills(place, options, _):
-    """Every resume succeeds, and every run ends with the result of an unbroken one."""
-    random, gene = Random(options.seed), write_gene(place, sites=24)
-    for method in options.methods:
-        words, wanted = [*METHODS[method], *gene], -(-options.kills // len(options.methods))
+def growth_case(arguments: Namespace) -> Iterator[Row]:
+    """Ten times the draws that convergence takes need at most 10% more memory, and no more files."""
+    settings = gene(arguments.gene or "globin", arguments.data, arguments.scratch) | {"seed": 1}
+
+    def measure(name: str, more: dict[str, Any]) -> tuple[int, float, int]:
+        folder = arguments.scratch / name
+        usage = usage_of([*PRODUCT, "run", "-o", folder, *options(settings | more)])
+        files = sum(path.is_file() for path in folder.rglob("*"))
+        summary = json.loads((folder / "summary.json").read_text())
+        return summary["steps"] - summary["warmup"], usage.megabytes, files
+
+    fit(settings | {"mcmc": {"warmup": 2, "draws": 8}})  # Compiling has a peak of its own.
+    draws, peak, files = measure("usual", {})
+    yield Row(f"{draws:,} draws a chain: peak MB", peak)
+    _, long_peak, long_files = measure("long", {"mcmc.draws": 10 * draws})
+    yield at_most("ten times the draws: times the peak", long_peak / peak, 1.1)
+    yield at_most("ten times the draws: files", long_files, files)
+
+
+def checkpoints_case(arguments: Namespace) -> Iterator[Row]:
+    """At the default interval, the first and the last included."""
+    settings = gene(arguments.gene or "pb2", arguments.data, arguments.scratch) | {"seed": 1}
+    words = ["run", "-o", arguments.scratch / "checkpoints", *options(settings)]
+    saving, fitting = _figures_said(r"Checkpoints took (\S+) s of this launch's (\S+) s", *words)
+    yield at_most(f"% of a fit of {fitting:g} s", 100 * saving / fitting, 1)
+
+
+def batch_case(arguments: Namespace) -> Iterator[Row]:
+    """Simulated genes of 10 to 90 codons, on 2 ranks."""
+    for number in range(arguments.batch_size):
+        sites, folder = int(10 * 9 ** (number / max(arguments.batch_size - 1, 1))), arguments.scratch / f"made-{number}"
+        settings = {"output": folder, "seed": number, "simulate.sites": sites}
+        usage_of([*PRODUCT, "simulate", CONFIGS / "example.simulate.yaml", *options(settings)])
+        (folder / "replicate_1.fasta").rename(arguments.scratch / f"batch-{number}.fasta")
+    settings = {"tree": CONFIGS / "example.tre", "output": arguments.scratch / "batch", "seed": 1}
+    words = ["batch", "--ranks", 2, "--genes", arguments.scratch / "batch-*.fasta", *options(settings)]
+    yield at_least(f"{arguments.batch_size} genes: ranks busy, %", *_figures_said(r"ranks (\d+)% busy", *words), 90)
+
+
+def kills_case(arguments: Namespace) -> Iterator[Row]:
+    """It fails unless every resume succeeds, and every run ends with the result of an unbroken one."""
+    # Imported only here, and this case comes last, because a child's peak memory starts from its parent's.
+    from tests.driver.killing import METHODS, kill_and_resume, unbroken
+    from tests.launching import write_gene
+
+    random, place = Random(arguments.seed), arguments.scratch
+    inputs, methods = write_gene(place, sites=24), arguments.methods or METHODS
+    for method in methods:
+        words, wanted = [*METHODS[method], *inputs], -(-arguments.kills // len(methods))
         expected, made = unbroken(words, place / method), Counter()
         longest = 0.05 if method == "optimize" else 0.5  # Its whole fit takes a fraction of a second.
         for runs in count(1):
             made += kill_and_resume(words, place / f"{method}-{runs}", expected, wanted - made.total(), random, longest)
             if made.total() == wanted:
                 break
-        print(f"{method}: {wanted} kills in {runs} runs, all equal to the unbroken one: {dict(made)}", flush=True)
-    return True
+        yield Row(f"{method}: killed runs, all equal to the unbroken one", runs)
+        yield from (Row(f"{method}: kills ({moment})", kills) for moment, kills in made.items())
 
 
-def growth(place, _, words):
-    """Ten times the draws that convergence takes need at most 10% more memory, and no more files."""
-
-    def measure(name, *more):
-        _, peak = launch("run", *(words or [CONFIGS / "example.yaml"]), *more, "-o", place / name)
-        files = [path.stat().st_size for path in (place / name).rglob("*") if path.is_file()]
-        draws = read_checkpoint(place / name).fit.trace["rho"].shape[1]
-        print(f"{name}: {draws:,} draws a chain, peak {peak:.0f} MB, {len(files)} files of {sum(files) / 1e6:.0f} MB")
-        return draws, peak, len(files)
-
-    measure("compiling", *assignments("mcmc={warmup: 2, draws: 8}"))
-    draws, peak, files = measure("usual")
-    _, long_peak, long_files = measure("long", "--set", f"mcmc.draws={10 * draws}")
-    return long_peak <= 1.1 * peak and long_files <= files
-
-
-def checkpoints(place, _, words):
-    """At the default interval they take under 1% of the fit, the first and the last included."""
-    out, _ = launch("run", *(words or [CONFIGS / "example.yaml"]), "-o", place / "run")
-    saving, fitting = map(float, re.search(r"Checkpoints took (\S+) s of this launch's (\S+) s", out).groups())
-    print(f"Checkpoints took {saving} s of {fitting} s: {saving / fitting:.2%}")
-    return saving < 0.01 * fitting
-
-
-def batch(place, options, words):
-    """Simulated genes of 10 to 90 codons keep 2 ranks at least 90% busy."""
-    for gene, sites in enumerate(np.geomspace(10, 90, options.genes).astype(int).tolist()):
-        settings = {"output": place / str(gene), "seed": gene, "simulate": {"sites": sites}}
-        mpimutsel.simulate(CONFIGS / "example.simulate.yaml", **settings)[0].rename(place / f"gene{gene}.fasta")
-    inputs = ["--genes", place / "*.fasta", "-t", CONFIGS / "example.tre"]
-    out, peak = launch("batch", *inputs, "--set", "seed=1", *words, "-o", place / "batch", ranks=2)
-    print(f"{out}Peak memory: {peak:.0f} MB")
-    return int(re.search(r"ranks (\d+)% busy", out)[1]) >= 90
-
-
-def main():
-    checks = {check.__name__: check for check in (kills, growth, checkpoints, batch)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
-    )
-    parser.add_argument("check", choices=checks)
-    parser.add_argument("--kills", type=int, default=200)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    parser.add_argument("--seed", type=int, default=1, help="of the kills")
-    parser.add_argument("--genes", type=int, default=50)
-    options, words = parser.parse_known_args()
-    check = checks[options.check]
-    with tempfile.TemporaryDirectory() as place:
-        is_met = check(Path(place), options, words)
-    print("Met:" if is_met else "MISSED:", check.__doc__)
-    return int(not is_met)
-
+CASES: dict[str, Case] = {
+    "growth": growth_case,
+    "checkpoints": checkpoints_case,
+    "batch": batch_case,
+    "kills": kills_case,
+}
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = new_parser(__doc__, CASES)
+    parser.add_argument("--gene", help="instead of globin in growth and pb2 in checkpoints, such as simulated-20x50")
+    parser.add_argument("--batch-size", type=int, default=50, metavar="GENES")
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--methods", nargs="+", choices=["mcmc", "optimize", "anneal", "compare"], help="to kill")
+    parser.add_argument("--seed", type=int, default=1, help="of the kills")
+    sys.exit(run_cases(parser, CASES))
