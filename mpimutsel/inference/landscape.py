@@ -7,9 +7,9 @@ import numpy as np
 
 from mpimutsel.data.dataset import Dataset
 from mpimutsel.data.empirical_profiles import empirical_profiles
-from mpimutsel.data.genetic_code import AMINO_ACIDS
 from mpimutsel.data.profile_table import read_profiles
-from mpimutsel.fit import Arrays, Fit
+from mpimutsel.data.tip_values import amino_acid_counts
+from mpimutsel.fit import Arrays, Fit, with_prefix, without_prefix
 from mpimutsel.inference.gene_parameters import (
     GREATEST_OMEGA,
     LEAST_PHI_RATIO,
@@ -43,7 +43,7 @@ class Landscape:
         self.kind = settings.parts.profiles
         self.sites_are_free = self.kind == "sites"
         self.has_data = data.site_has_data
-        counts = _amino_acid_counts(data)
+        counts = amino_acid_counts(data)
         self.seen = counts > 0
         self.sites = team.block(self.has_data * (3.0 + self.sites_are_free * self.seen.sum(axis=1)))
         self.scored = np.flatnonzero(self.has_data[self.sites])
@@ -85,11 +85,12 @@ class Landscape:
             "site_profiles": self.gathered(estimate.site_profiles),
             "value_and_penalty": np.array([estimate.value, estimate.penalty]),
         }
-        return {f"{name}_{key}": values.copy() for key, values in parts.items()}
+        return with_prefix(name, {key: values.copy() for key, values in parts.items()})
 
     def unpack(self, name: str, state: Arrays) -> Estimate:
-        point = {key: np.array(state[f"{name}_{key}"]) for key in self.start.point}
-        return Estimate(point, state[f"{name}_site_profiles"][self.sites], *state[f"{name}_value_and_penalty"].tolist())
+        parts = without_prefix(name, state)
+        point = {key: np.array(parts[key]) for key in self.start.point}
+        return Estimate(point, parts["site_profiles"][self.sites], *parts["value_and_penalty"].tolist())
 
     def report(self, estimate: Estimate, history: Arrays, converged: bool, verdict: str) -> Fit:
         """Collective, and empty except on the root."""
@@ -156,12 +157,6 @@ class Landscape:
                 "Fitting a profile to every site inflates omega, so a value above 1 is no sign of adaptation here: "
                 "test for that with mutsel-dp+omega-gene."
             )
-
-
-def _amino_acid_counts(data: Dataset) -> np.ndarray:
-    """(site, amino acid), from the unambiguous codons."""
-    amino_acid = np.append(data.code.amino_acid, np.full(len(data.codon_sets) - 64, -1, np.int8))[data.codons]
-    return np.stack([(amino_acid == acid).sum(axis=1) for acid in range(len(AMINO_ACIDS))], axis=1)
 
 
 def _log_profiles(psi: np.ndarray, depth: float = DEEPEST) -> np.ndarray:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from mpimutsel.data.dataset import Dataset
+from mpimutsel.data.tip_values import UNKNOWN, agreed_values
 from mpimutsel.fit import Fit
 from mpimutsel.process.simulation import simulate_replicate
 from mpimutsel.results.draws import evenly_spaced, interval, is_sampled, pooled, sample_count, sampled_state
-from mpimutsel.results.observed import UNKNOWN, agreed_values
 from mpimutsel.results.sites import site_index
 
 STATISTICS = {

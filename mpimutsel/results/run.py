@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from mpimutsel.data.tip_values import amino_acid_counts
 from mpimutsel.errors import InputError
 from mpimutsel.process.parameters import Parameters
 from mpimutsel.results.draws import estimated_state, mean_profiles, sample_count, sampled_state
 from mpimutsel.results.flux import Flux, equilibrium_flux
 from mpimutsel.results.labelled import labelled
 from mpimutsel.results.monitored import parameter_table
-from mpimutsel.results.observed import amino_acid_counts, amino_acid_frequencies
+from mpimutsel.results.observed import amino_acid_frequencies
 from mpimutsel.results.predictive import PredictiveChecks, predictive_checks
 from mpimutsel.results.score import score_mutations
 from mpimutsel.results.selection import selection_shares, selection_table

@@ -12,9 +12,9 @@ from mpimutsel.data.dataset import MISSING, Dataset
 from mpimutsel.data.genetic_code import AMINO_ACIDS
 from mpimutsel.data.names import name_key
 from mpimutsel.data.text_file import about_file
+from mpimutsel.data.tip_values import amino_acid_counts
 from mpimutsel.data.wording import nearest
 from mpimutsel.errors import InputError
-from mpimutsel.results.observed import amino_acid_counts
 
 # Unrelated proteins reach about a fifth once they are aligned.
 _LEAST_IDENTITY = 0.35

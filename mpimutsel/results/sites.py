@@ -5,10 +5,11 @@ import pandas as pd
 
 from mpimutsel.data.dataset import MISSING, Dataset
 from mpimutsel.data.genetic_code import AMINO_ACIDS
+from mpimutsel.data.tip_values import amino_acid_counts
 from mpimutsel.fit import OMEGA_THRESHOLDS, Fit
 from mpimutsel.results.draws import is_sampled, pooled, with_interval
 from mpimutsel.results.flux import Flux
-from mpimutsel.results.observed import amino_acid_counts, fewest_replacements
+from mpimutsel.results.observed import fewest_replacements
 
 FEW_SUBSTITUTIONS = 3
 """A site with fewer nonsynonymous substitutions than this is marked. It is a rule of thumb."""

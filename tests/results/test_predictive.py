@@ -5,8 +5,9 @@ import pytest
 
 from mpimutsel.data.dataset import MISSING
 from mpimutsel.data.genetic_code import CODONS
+from mpimutsel.data.tip_values import amino_acid_counts
 from mpimutsel.data.tree import Tree
-from mpimutsel.results.observed import amino_acid_counts, fewest_replacements, third_position_frequencies
+from mpimutsel.results.observed import fewest_replacements, third_position_frequencies
 from mpimutsel.results.predictive import predictive_checks
 from tests import plain
 from tests.results import made_up
