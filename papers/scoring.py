@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from mpimutsel.results.selection import selection_shares
 from papers.fitting import KINDS, STUDY_FITS, Plan
 
 SCORED = "nonsynonymous_mutations"
@@ -67,11 +68,9 @@ def score_table(found: list[Outcome]) -> pd.DataFrame:
 
 def _distribution_scores(curve: pd.Series, truth: pd.Series) -> dict[str, float]:
     """`s_distance` is the earth mover's: how far, on average, weight must move along S to give the truth."""
-    s = curve.index.to_numpy()
+    s, shares = curve.index.to_numpy(), selection_shares(pd.DataFrame({"": curve, "true_": truth}))
     return {
-        "lowest_bin": curve.iloc[0],
-        "true_lowest_bin": truth.iloc[0],
-        "within_2": curve[abs(s) <= 2].sum(),
-        "true_within_2": truth[abs(s) <= 2].sum(),
+        **shares["strongly_deleterious"].add_suffix("lowest_bin"),
+        **shares["nearly_neutral"].add_suffix("within_2"),
         "s_distance": (curve - truth).cumsum().abs().sum() * (s[1] - s[0]),
     }

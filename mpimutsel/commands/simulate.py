@@ -1,6 +1,5 @@
 """`mpimutsel simulate`."""
 
-import secrets
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,7 @@ def simulate(
     from that run's draws, as in `simulate(from_run="runs/a", output="simulated", simulate={"replicates": 50})`.
     """
     from mpimutsel.driver.designs import design_from_run, design_from_values
-    from mpimutsel.driver.inputs import output_folder, settings_for
+    from mpimutsel.driver.inputs import output_folder, settings_for, settled_seed
     from mpimutsel.results.replicates import write_replicates
     from mpimutsel.store.files import make_folder
     from mpimutsel.store.folder import require_vacant
@@ -31,8 +30,7 @@ def simulate(
     folder = output_folder(chosen)
     require_vacant(folder)
     design = design_from_run(from_run, chosen) if from_run else design_from_values(chosen)
-    seed = secrets.randbelow(2**31) if chosen.seed is None else chosen.seed
-    return write_replicates(design, chosen.simulate.replicates, seed, make_folder(folder))
+    return write_replicates(design, chosen.simulate.replicates, settled_seed(chosen), make_folder(folder))
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """Reading everything that the settings point to."""
 
+import secrets
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,11 @@ def settings_for(command: str, settings_file: Path | str | None, overrides: Mapp
 def output_folder(settings: Settings) -> Path:
     assert settings.output, "load_settings requires it of the commands that write"
     return settings.output
+
+
+def settled_seed(settings: Settings) -> int:
+    """The user's, or else a new one."""
+    return secrets.randbelow(2**31) if settings.seed is None else settings.seed
 
 
 def read_inputs(settings: Settings, tree_reader: TreeReader = read_tree) -> Inputs:

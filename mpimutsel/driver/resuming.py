@@ -1,12 +1,11 @@
 """Deciding whether an output folder holds the run that is asked for."""
 
-import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from mpimutsel.driver.inputs import Inputs, output_folder
+from mpimutsel.driver.inputs import Inputs, output_folder, settled_seed
 from mpimutsel.errors import InputError
 from mpimutsel.settings import Settings
 from mpimutsel.settings.keys import KEYS, PATH_KEYS
@@ -47,9 +46,8 @@ def refuse_changes(settings: Settings, earlier: Checkpoint, changed_files: Itera
 
 def with_seed(settings: Settings, earlier: Checkpoint | None) -> Settings:
     """The user's seed, or else the stored one, or else a new one."""
-    if settings.seed is not None:
-        return settings
-    return settings.model_copy(update={"seed": earlier.settings.seed if earlier else secrets.randbelow(2**31)})
+    source = earlier.settings if earlier and settings.seed is None else settings
+    return settings.model_copy(update={"seed": settled_seed(source)})
 
 
 def changed_settings(old: Settings, new: Settings) -> dict[str, tuple[Any, Any]]:

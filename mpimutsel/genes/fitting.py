@@ -20,7 +20,7 @@ from mpimutsel.genes.queue import Queue
 from mpimutsel.parallel.team import Team
 from mpimutsel.settings import Settings
 from mpimutsel.store.checkpoint import read_checkpoint
-from mpimutsel.store.files import HIDDEN, replacing, writing
+from mpimutsel.store.files import HIDDEN, write_text, writing
 from mpimutsel.store.folder import adopt_for
 from mpimutsel.store.lease import Lease
 
@@ -136,8 +136,7 @@ class Batch:
         with writing(file):
             if problem:
                 file.parent.mkdir(exist_ok=True)
-                with replacing(file) as aside:
-                    aside.write_text(problem + "\n", encoding="utf-8", errors="backslashreplace")
+                write_text(file, problem + "\n")
             else:
                 file.unlink(missing_ok=True)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mpimutsel.genes.listing import Gene
 from mpimutsel.results.tables import as_text
-from mpimutsel.store.files import replacing
+from mpimutsel.store.files import write_text
 from mpimutsel.store.folder import has_results
 from mpimutsel.store.lease import Lease
 
@@ -18,10 +18,10 @@ _FACTS = ("taxa", "sites", "converged", "log_likelihood", "fit_core_seconds")
 
 def write_table(genes: list[Gene], batch: Path) -> None:
     # Each task of a job array writes it as it ends. They take turns, so that the last to write has seen everything.
-    with Lease(batch).in_turn(), replacing(batch / NAME) as aside:
+    with Lease(batch).in_turn():
         table = pd.DataFrame([_row(gene, batch) for gene in sorted(genes, key=lambda gene: gene.name)])
         table["problem"] = table.pop("problem")
-        aside.write_text(as_text(table.set_index("gene")), encoding="utf-8")
+        write_text(batch / NAME, as_text(table.set_index("gene")))
 
 
 def _row(gene: Gene, batch: Path) -> dict[str, Any]:

@@ -1,23 +1,20 @@
 """The results of a comparison. A model's fit holds its Bayes factor over `mg`; `mg` itself has the fit None."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from mpimutsel.fit import Fit
+from mpimutsel.results.summary import summarise
 from mpimutsel.results.tables import as_text
 from mpimutsel.store.checkpoint import Checkpoint
-from mpimutsel.store.files import write_text
+from mpimutsel.store.files import write_json, write_text
 
 
 def write_integration(checkpoint: Checkpoint, folder: Path) -> None:
     """For one model."""
-    settings, data = checkpoint.settings, checkpoint.data
-    about = {"model": settings.full_model_name, "method": settings.method, "taxa": len(data.taxa), "sites": data.sites}
-    summary = about | checkpoint.fit.facts | {"seed": settings.seed, "version": checkpoint.version}
-    write_text(folder / "summary.json", json.dumps(summary, indent=2) + "\n")
+    write_json(folder / "summary.json", summarise(checkpoint, seed=checkpoint.settings.seed))
 
 
 def write_comparison(fits: dict[str, Fit | None], folder: Path) -> str:

@@ -1,6 +1,5 @@
 """Simulated alignments, each with its truth beside it."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ from mpimutsel.results.flux import equilibrium_flux
 from mpimutsel.results.selection import state_table
 from mpimutsel.results.sites import profile_table, site_index
 from mpimutsel.results.tables import as_text
-from mpimutsel.store.files import replacing, write_text
+from mpimutsel.store.files import replacing, write_json, write_text
 from mpimutsel.version import VERSION
 
 
@@ -59,7 +58,7 @@ def _write_truth(design: Design, truth: Parameters, replicate: Replicate, origin
     if np.ptp(truth.site_omega) == 0:
         values["omega"] = truth.site_omega[0]
     parameters = {name: float(value) for name, value in values.items()}
-    write_text(stem.with_suffix(".truth.json"), json.dumps(origin | {"parameters": parameters}, indent=2) + "\n")
+    write_json(stem.with_suffix(".truth.json"), origin | {"parameters": parameters})
     write_text(stem.with_suffix(".truth.nwk"), design.user_tree.newick(truth.branch_length) + "\n")
     profiles = np.exp(truth.site_log_profile, dtype=float)
     profiles /= profiles.sum(axis=1, keepdims=True)

@@ -23,7 +23,7 @@ from mpimutsel.results.score import score_mutations
 from mpimutsel.results.selection import selection_shares, selection_table
 from mpimutsel.results.sequence import find_sequence
 from mpimutsel.results.sites import profile_table, site_table
-from mpimutsel.results.summary import summarise
+from mpimutsel.results.summary import settings_in_use, summarise
 from mpimutsel.settings import load_settings
 from mpimutsel.store.checkpoint import Checkpoint, read_checkpoint
 
@@ -44,7 +44,13 @@ class Run:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
-        return summarise(self.checkpoint, self.parameters, self.shares, self.predictive.statistics)
+        return summarise(
+            self.checkpoint,
+            parameters=self.parameters,
+            selection_shares=self.shares,
+            predictive_checks=self.predictive.statistics,
+            settings=settings_in_use(self.settings),
+        )
 
     @cached_property
     def parameters(self) -> pd.DataFrame:

@@ -35,9 +35,8 @@ def settings_in_use(settings: Settings) -> dict[str, Any]:
     return used | {"penalty": "none"} if used.get("penalty") == {} else used
 
 
-def summarise(
-    checkpoint: Checkpoint, parameters: pd.DataFrame, shares: pd.DataFrame, predictive: pd.DataFrame
-) -> dict[str, Any]:
+def summarise(checkpoint: Checkpoint, **findings: Any) -> dict[str, Any]:
+    """What every method's summary says, around these."""
     settings = checkpoint.settings
     summary = {
         "model": settings.full_model_name,
@@ -47,10 +46,7 @@ def summarise(
         "finished": checkpoint.finished,
         "steps": checkpoint.steps,
         **checkpoint.fit.facts,
-        "parameters": parameters,
-        "selection_shares": shares,
-        "predictive_checks": predictive,
+        **findings,
         "version": checkpoint.version,
-        "settings": settings_in_use(settings),
     }
     return dict(_for_json(summary))

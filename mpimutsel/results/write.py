@@ -1,7 +1,6 @@
 """Writing a run's results to its folder."""
 
 import gc
-import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from mpimutsel.errors import MpimutselError
 from mpimutsel.results.run import Run
 from mpimutsel.results.tables import as_text
 from mpimutsel.store.checkpoint import Checkpoint
-from mpimutsel.store.files import replacing, write_text
+from mpimutsel.store.files import replacing, write_json, write_text
 
 _log = logging.getLogger(__name__)
 
@@ -51,4 +50,4 @@ def write_data_files(run: Run, folder: Path) -> None:
     write_text(folder / "tree.nwk", run.tree + "\n")
     write_text(folder / "selection.tsv", as_text(run.selection()))
     write_text(folder / "sites.tsv", as_text(run.sites))
-    write_text(folder / "summary.json", json.dumps(run.summary, indent=2, allow_nan=False) + "\n")
+    write_json(folder / "summary.json", run.summary)

@@ -1,10 +1,12 @@
 """Writing a file so that a kill or a full disk leaves either the old one or the new one."""
 
+import json
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from mpimutsel.errors import MpimutselError
 
@@ -47,6 +49,10 @@ def write_text(path: Path, text: str) -> None:
     with replacing(path) as aside:
         # A file's name, which may be quoted in the text, need not be valid Unicode.
         aside.write_text(text, encoding="utf-8", errors="replace")
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    write_text(path, json.dumps(content, indent=2, allow_nan=False) + "\n")
 
 
 def make_folder(folder: Path) -> Path:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from mpimutsel.results.figures.canvas import GREY, Grid, house_style
 from mpimutsel.results.tables import as_text
-from mpimutsel.store.files import replacing
+from mpimutsel.store.files import replacing, write_text
 from mpimutsel.store.folder import STUDY_FILES
 from mpimutsel.study.measuring import MEASURED, OVERSUBSCRIBED, PROJECTED
 from mpimutsel.study.timing import Parts
@@ -20,8 +20,7 @@ _MOST_TICKS = 7
 
 def write_study(table: pd.DataFrame, folder: Path) -> None:
     table_file, *plot_files = (folder / name for name in STUDY_FILES)
-    with replacing(table_file) as aside:
-        aside.write_text(as_text(table.set_index("study")))
+    write_text(table_file, as_text(table.set_index("study")))
     with house_style():
         figure = _plot(table)
         for file in plot_files:
