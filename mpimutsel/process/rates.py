@@ -7,12 +7,10 @@ import numpy as np
 from mpimutsel.data.genetic_code import STOP, GeneticCode
 from mpimutsel.process.codons import (
     CODON_NUCLEOTIDES,
-    NEIGHBOUR,
     NEW_NUCLEOTIDE,
     NUCLEOTIDE_PAIR,
     OLD_NUCLEOTIDE,
     is_allowed,
-    is_nonsynonymous,
 )
 
 
@@ -27,20 +25,6 @@ def fixation_factor(selection: Any) -> Any:
     """h(S) = S / (1 - exp(-S)), for an array or a number."""
     size = np.maximum(np.abs(selection), 1e-30)
     return size / -np.expm1(-size) * np.exp(np.minimum(selection, 0))
-
-
-def selection_coefficients(code: GeneticCode, log_profile: np.ndarray) -> np.ndarray:
-    """S for each (..., flip, codon); meaningless to or from a stop."""
-    fitness = log_profile[..., code.amino_acid]
-    return np.asarray(fitness[..., NEIGHBOUR] - fitness[..., None, :])
-
-
-def substitution_rates(
-    code: GeneticCode, rho: np.ndarray, phi: np.ndarray, log_profile: np.ndarray, omega: np.ndarray | float
-) -> np.ndarray:
-    """q for each (..., flip, codon)."""
-    factor = np.asarray(omega)[..., None, None] * fixation_factor(selection_coefficients(code, log_profile))
-    return np.asarray(mutation_rates(code, rho, phi) * np.where(is_nonsynonymous(code), factor, 1))
 
 
 def neutral_weights(code: GeneticCode, phi: np.ndarray) -> np.ndarray:
