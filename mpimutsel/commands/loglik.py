@@ -16,6 +16,7 @@ def loglik(settings_file: Path | str | None = None, **settings: Any) -> float:
     """
     import numpy as np
 
+    from mpimutsel.data.zero_lengths import require_possible
     from mpimutsel.driver.inputs import read_inputs, settings_for
     from mpimutsel.driver.log import Log
     from mpimutsel.parallel.world import all_ranks
@@ -28,7 +29,6 @@ def loglik(settings_file: Path | str | None = None, **settings: Any) -> float:
         Log(team.is_root).say("\n".join([*data.notes, "The tree's lengths are read as mutations per codon."]))
 
         from mpimutsel.likelihood.pruning import site_log_likelihoods
-        from mpimutsel.likelihood.rough_changes import require_possible
 
         require_possible(data, lengths)
         sites = team.block(np.ones(data.sites))

@@ -13,6 +13,8 @@ from mpimutsel.data.profile_table import read_profiles
 from mpimutsel.data.reading import build_dataset
 from mpimutsel.data.tree_file import read_tree
 from mpimutsel.data.user_tree import UserTree
+from mpimutsel.data.zero_lengths import require_possible
+from mpimutsel.errors import InputError
 from mpimutsel.fit import Arrays
 from mpimutsel.settings import Settings, load_settings
 
@@ -60,6 +62,15 @@ def read_inputs(settings: Settings, tree_reader: TreeReader = read_tree) -> Inpu
     alignment, tree = read_alignment(settings.alignment), tree_reader(settings.tree)
     data = build_dataset(alignment, tree, settings.genetic_code, settings.stop_codons)
     if settings.fixed.branch_lengths:
-        data.tree.given_lengths()
+        _check_held_lengths(settings, data)
     files = {"fixed.profiles": (settings.fixed.profiles, data.sites), "components": (settings.components, None)}
     return Inputs(data, {key: read_profiles(path, rows) for key, (path, rows) in files.items() if path})
+
+
+def _check_held_lengths(settings: Settings, data: Dataset) -> None:
+    lengths = data.tree.given_lengths()
+    if settings.fixed.branch_lengths == "proportional" and not lengths.any():
+        raise InputError("All the tree's branch lengths are 0, so no scale can be fitted to them.")
+    # The sampler reads a length of 0 as a tiny one, on which a change is possible.
+    if settings.method in ("optimize", "anneal"):
+        require_possible(data, lengths)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mpimutsel.data.dataset import Dataset
-from mpimutsel.errors import InputError
 from mpimutsel.fit import Arrays
-from mpimutsel.likelihood.rough_changes import parsimonious_changes, require_possible
+from mpimutsel.likelihood.rough_changes import parsimonious_changes
 from mpimutsel.settings import Settings
 
 SHORTEST, LONGEST = 1e-8, 50.0
@@ -62,11 +61,8 @@ def gene_parameters(settings: Settings, data: Dataset, components: int) -> tuple
     free = {name: block for name, (is_free, block) in blocks.items() if is_free}
     if fixed.branch_lengths:
         given = data.tree.given_lengths()
-        require_possible(data, given)
         start["branches"] = given[1:]
     if fixed.branch_lengths == "proportional":
-        if not given.any():
-            raise InputError("All the tree's branch lengths are 0, so no scale can be fitted to them.")
         free["scale"] = Block(events, SHORTEST / given.max(), LONGEST / given.max(), sums_to_one=False)
         start["scale"] = np.array([min(rough.sum() / given.sum(), free["scale"].high / 2)])
     return start, free

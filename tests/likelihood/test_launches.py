@@ -31,3 +31,22 @@ def test_loglik_names_the_sequences_that_differ_at_no_distance(tmp_path):
     tree.write_text("((a:0,b:0):0.1,(c:0.4,d:0.3):0.2,e:0.5);")
     with pytest.raises(mpimutsel.InputError, match="branches of length 0 join"):
         mpimutsel.loglik(alignment=alignment, tree=tree, model="mg", fixed=MUTATION)
+
+
+@pytest.mark.parametrize("function", [mpimutsel.check, mpimutsel.run])
+@pytest.mark.parametrize(
+    ("method", "held", "message"),
+    [
+        ("optimize", True, "branches of length 0 join"),
+        ("anneal", True, "branches of length 0 join"),
+        ("optimize", "proportional", "no scale can be fitted"),
+        ("mcmc", "proportional", "no scale can be fitted"),
+    ],
+)
+def test_lengths_that_cannot_be_held_are_refused_before_any_work(tmp_path, function, method, held, message):
+    _, alignment, _, tree = write_gene(tmp_path)
+    tree.write_text("((a:0,b:0):0,(c:0,d:0):0,e:0);")
+    settings = {"model": "mg", "method": method, "fixed": {"branch_lengths": held}}
+    with pytest.raises(mpimutsel.InputError, match=message):
+        function(alignment=alignment, tree=tree, output=tmp_path / "run", **settings)
+    assert not (tmp_path / "run").exists()

@@ -7,7 +7,6 @@ from mpimutsel.data.empirical_profiles import empirical_profiles
 from mpimutsel.data.genetic_code import CODONS
 from mpimutsel.data.profile_table import read_profiles
 from mpimutsel.data.reading import read_dataset
-from mpimutsel.errors import InputError
 from mpimutsel.inference import landscape
 from mpimutsel.likelihood import series
 from mpimutsel.likelihood.objective import BOUND
@@ -121,13 +120,6 @@ def test_fixed_values_are_held_and_proportional_lengths_keep_their_ratios():
     ratios = at["branch_length"][1:] / data.tree.length[1:]
     np.testing.assert_allclose(ratios, ratios[0])
     assert abs(ratios[0] - 1) > 0.01
-
-
-def test_lengths_that_make_the_data_impossible_are_refused():
-    data = cases.gene()
-    data.tree.length[:] = 0
-    with pytest.raises(InputError, match="branches of length 0 join"):
-        cases.start(data, fixed={"branch_lengths": True})
 
 
 @pytest.mark.parametrize("model", ["mg-ns", "mutsel", "mutsel-c20", "mutsel-sites"])
