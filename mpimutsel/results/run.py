@@ -32,6 +32,9 @@ class Run:
     """Each result is computed when it is first asked for. docs/outputs.md explains the columns."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
+        if checkpoint.settings.method == "integrate":
+            model = checkpoint.settings.full_model_name
+            raise InputError(f"This is a part of a comparison, which keeps no draws. For those, run {model} by itself.")
         if not checkpoint.fit.sample:
             raise InputError("The run has no draws or estimates yet. Try again after its next checkpoint.")
         self.checkpoint = checkpoint

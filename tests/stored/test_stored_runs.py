@@ -28,7 +28,10 @@ def test_a_stored_run_opens_and_goes_on(tmp_path, capsys, method, version):
     shutil.copy(HERE / f"format-{version}" / f"{method}.nc", folder / NEWEST)
     stored = read_checkpoint(folder)
     assert mpimutsel.status(folder)["method"] == method
-    if method != "integrate":
+    if method == "integrate":
+        with pytest.raises(mpimutsel.InputError, match="part of a comparison"):
+            mpimutsel.open_run(folder)
+    else:
         np.testing.assert_allclose(mpimutsel.open_run(folder).site_profiles.sum(axis=1), np.ones(6))
 
     run(method, tmp_path, **FURTHER[method])

@@ -21,7 +21,7 @@ def integrands(histories: dict[str, Arrays]) -> Plot:
         axes.fill_between(x, mean - band, mean + band, color=PALE_GREY, linewidth=0, label="Mean, 2 standard errors")
         axes.plot(x, table["down"], color=BLUE, label="Towards mg")
         axes.plot(x, table["up"], color=VERMILION, linestyle="--", label="From mg")
-        axes.set_xlim(x[abs(mean) > 0.002 * abs(mean).max()].min() - 1, 0)
+        axes.set_xlim(x[abs(mean) >= 0.002 * abs(mean).max()].min() - 1, 0)
         if place == 0:
             grid.legend(axes)
     return Plot([grid.figure], pd.concat(tables, names=["model"]))
