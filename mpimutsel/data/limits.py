@@ -2,7 +2,8 @@
 
 from mpimutsel.errors import InputError
 
-MAX_TAXA = 100_000
+# The sampler counts tips in 16 bits.
+MAX_TAXA = 65_000
 MAX_SITES = 5_000_000
 
 

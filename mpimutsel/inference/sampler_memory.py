@@ -3,8 +3,8 @@
 from mpimutsel.data.dataset import Dataset
 from mpimutsel.settings import Settings
 
-_MOST_SAMPLES = 1024
-_SAMPLE_BYTES = 80e6
+# Pairs of a number of whole states, and the bytes that so many may take.
+_SAMPLE_BUDGETS = ((1024, 24e6), (512, 80e6))
 # Roughly the part of a sweep that more ranks do not shorten.
 _SERIAL_SHARE = 0.2
 
@@ -19,12 +19,13 @@ def chain_teams(chains: int, ranks: int) -> int:
 
 
 def _sample_bytes(data: Dataset) -> int:
-    return 4 * (22 * data.sites + data.tree.nodes)
+    return 88 * data.sites + 8 * data.tree.nodes
 
 
 def samples_per_chain(chains: int, data: Dataset) -> int:
     """The most whole states that a chain keeps: an even number."""
-    return 2 * max(2, int(min(_MOST_SAMPLES, _SAMPLE_BYTES / _sample_bytes(data))) // (2 * chains))
+    samples = max(min(count, room / _sample_bytes(data)) for count, room in _SAMPLE_BUDGETS)
+    return 2 * max(2, int(samples) // (2 * chains))
 
 
 def bytes_per_rank(settings: Settings, data: Dataset, ranks: int) -> int:
@@ -34,8 +35,13 @@ def bytes_per_rank(settings: Settings, data: Dataset, ranks: int) -> int:
     share, own_chains = 1 / (ranks // teams), -(-chains // teams)
     # Neighbours in the alignment seldom differ more often than a history changes.
     changes = int((data.codons[:, 1:] != data.codons[:, :-1]).sum()) + 4 * data.sites
+    fixed = settings.fixed
+    if fixed.branch_lengths is True:
+        changes = max(changes, int(data.sites * data.tree.length[1:].sum() * max(fixed.omega or 1, 1)))
     has_own_profiles = settings.parts.profiles in ("rigid", "flexible", "fixed")
     chain = 18 * changes + data.sites * (5000 if has_own_profiles else 400)
+    # A Dirichlet process offers about twice its granularity in new components.
+    chain += int(6000 * (fixed.granularity or 0) + 200 * (fixed.omega_granularity or 0))
     workshop = 18 * changes + data.sites * (600 + 2 * data.tree.nodes)
     stored = chains * (12 * changes + 400 * data.sites + samples_per_chain(chains, data) * _sample_bytes(data))
     return int(share * (workshop + own_chains * chain) + (2 + 1 / ranks) * stored)

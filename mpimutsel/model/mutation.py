@@ -15,12 +15,11 @@ from mpimutsel.parallel.collective import team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
 from mpimutsel.parallel.random import accepts, gamma, jump, log_gamma, open_stream, uniform
 from mpimutsel.paths.statistics import CODON_TIME, MUTATION_COUNT, PROFILE_STATISTICS, ROOT_NUCLEOTIDE, TIME
-from mpimutsel.process.changes import MAX_PAIRS, Changes
+from mpimutsel.process.changes import MAX_STEPS, Changes
 from mpimutsel.process.codons import NUCLEOTIDE_PAIR
 from mpimutsel.process.fixation import fixation
 
-_STEPS = 2 * MAX_PAIRS
-_RHO_PASSES = 2
+_RHO_PASSES, _PLAIN_SHARE = 2, 0.02
 SETTLING, FIRST_ROUND, LATER_ROUND = range(3)
 # For each nucleotide, a bit for each of its entries of rho.
 _PAIRS_WITH = ((1 << NUCLEOTIDE_PAIR) * (1 - np.eye(4, dtype=int))).sum(axis=1)
@@ -85,7 +84,7 @@ def apply_stretch(mutation: Mutation) -> None:
 def _sum_exposures(mutation: Mutation, profiles: Mixture, exposure: np.ndarray) -> None:
     """For each mutation, the time for which it was possible, weighted by its chance of fixation."""
     changes, sums = mutation.changes, scratch(np.int64, 16)
-    factor, by_lane = scratch(np.float32, (_STEPS, LANES)), scratch(np.float32, (16, LANES))
+    factor, by_lane = scratch(np.float32, (MAX_STEPS, LANES)), scratch(np.float32, (16, LANES))
     for kind in range(16):
         sums[kind] = 0
     for tile in range(tiles_of(profiles.occupied)):
@@ -201,9 +200,12 @@ def _move_simplex(
 
 @routine
 def _overrelax_rho(
-    mutation: Mutation, power: np.ndarray, exposure: np.ndarray, changes: float, stream: np.ndarray
+    mutation: Mutation, power: np.ndarray, exposure: np.ndarray, changes: float, is_start: bool, stream: np.ndarray
 ) -> None:
-    """With a free stretch, rho's entries times their exposures are nearly independent gamma variates, normalised."""
+    """With a free stretch, rho's entries times their exposures are nearly independent gamma variates, normalised.
+
+    A start jumps to their means, since from far away the exact move would be refused.
+    """
     rho, rate, saved = mutation.rho, scratch(np.float64, 6), scratch(np.float64, 6)
     for old in range(4):
         for new in range(old):
@@ -216,13 +218,14 @@ def _overrelax_rho(
     scale = math.exp(log_gamma(stream, power.sum())) / before
     for pair in range(6):
         saved[pair] = rho[pair]
-        rho[pair] = overrelax_gamma(stream, rho[pair] * rate[pair] * scale, power[pair]) / rate[pair]
+        variate = power[pair] if is_start else overrelax_gamma(stream, rho[pair] * rate[pair] * scale, power[pair])
+        rho[pair] = variate / rate[pair]
     whole = rho.sum()
     for pair in range(6):
         rho[pair] /= whole
         after += rho[pair] * rate[pair]
     log_ratio += _log_density(mutation, exposure, changes) + power.sum() * math.log(after / before)
-    if not accepts(stream, log_ratio):
+    if not (is_start or accepts(stream, log_ratio)):
         for pair in range(6):
             rho[pair] = saved[pair]
 
@@ -232,7 +235,8 @@ def move_mutation(mutation: Mutation, profiles: Mixture, stage: int, key: int) -
     """An overrelaxed quantity moves once in a sweep, since a second move would undo the first.
 
     So rho sits out later rounds, and the stretch keeps the expected number of changes where the branches' own moves
-    left it. Where lengths have no moves of their own, and far from equilibrium, plain moves serve better.
+    left it. Where lengths have no moves of their own, and far from equilibrium, plain moves serve better, and
+    a few are always made.
     """
     stream, branches = open_stream(scratch(np.uint64, 1), key, 0), mutation.branches
     exposure, rho_power, phi_power = scratch(np.float64, 16), scratch(np.float64, 6), scratch(np.float64, 4)
@@ -248,9 +252,9 @@ def move_mutation(mutation: Mutation, profiles: Mixture, stage: int, key: int) -
             phi_power[new] += count
             changes += count
     spent = branches.stretch * (_expected_changes(mutation, exposure) + branches.prior_rate * branches.free_total)
-    is_plain = stage == SETTLING or branches.free <= 1
+    is_plain = stage == SETTLING or branches.free <= 1 or uniform(stream) < _PLAIN_SHARE
     if mutation.rho_prior > 0 and branches.free and stage != LATER_ROUND:
-        _overrelax_rho(mutation, rho_power, exposure, changes, stream)
+        _overrelax_rho(mutation, rho_power, exposure, changes, stage == SETTLING, stream)
     for is_phi in (False, True):
         if mutation.phi_prior > 0 if is_phi else mutation.rho_prior > 0 and is_plain:
             _move_simplex(mutation, profiles, is_phi, rho_power, phi_power, exposure, changes, stream)

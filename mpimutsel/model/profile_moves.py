@@ -34,13 +34,13 @@ from mpimutsel.parallel.collective import team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
 from mpimutsel.parallel.random import accepts, jump, open_lane_streams, open_stream, subkey, uniform, uniform_pair
 from mpimutsel.paths.statistics import LINEAR, PAIR, PROFILE_STATISTICS, TIME
-from mpimutsel.process.changes import MAX_PAIRS
+from mpimutsel.process.changes import MAX_PAIRS, MAX_STEPS
 from mpimutsel.process.fixation import even_log_fixation, fixation
 
 # The rows of a tile of work.
 _EXPOSURE = 0
 """For each step between amino acids, the expected number of its mutations."""
-_TERM = _EXPOSURE + 2 * MAX_PAIRS
+_TERM = _EXPOSURE + MAX_STEPS
 """For each pair, its part of the log-likelihood."""
 _PSI = _TERM + MAX_PAIRS
 _SELECTED = _PSI + 20

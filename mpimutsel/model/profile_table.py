@@ -10,16 +10,14 @@ from mpimutsel.model.mixture import Mixture, tiles_of
 from mpimutsel.model.mutation import Mutation
 from mpimutsel.paths.site_rates import SiteRates
 from mpimutsel.paths.statistics import LINEAR, PAIR, PROFILE_STATISTICS, TIME
-from mpimutsel.process.changes import MAX_PAIRS
+from mpimutsel.process.changes import MAX_STEPS
 from mpimutsel.process.fixation import even_log_fixation, fixation
-
-_STEPS = 2 * MAX_PAIRS
 
 
 @kernel
 def tabulate_profiles(profiles: Mixture, mutation: Mutation) -> None:
     """Terms that are the same for all profiles are left out."""
-    changes, factor, mu = mutation.changes, scratch(np.float32, (_STEPS, LANES)), scratch(np.float32, 16)
+    changes, factor, mu = mutation.changes, scratch(np.float32, (MAX_STEPS, LANES)), scratch(np.float32, 16)
     for kind in range(16):
         mu[kind] = mutation.mu[kind]
     for tile in range(tiles_of(profiles.count)):

@@ -8,6 +8,7 @@ from mpimutsel.process.codons import NEIGHBOUR, NEW_NUCLEOTIDE, OLD_NUCLEOTIDE, 
 
 # No NCBI code has more pairs of amino acids one mutation apart. The standard code has 75.
 MAX_PAIRS = 88
+MAX_STEPS = 2 * MAX_PAIRS
 
 
 class Changes(Record):

@@ -1,14 +1,15 @@
 """Saving figures, and filling the templates of self-contained pages."""
 
 import base64
+import gc
 import io
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 from markupsafe import Markup
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from PIL import Image
@@ -58,14 +59,20 @@ def _as_drawing(figure: Figure) -> Markup:
 
 def _as_image(figure: Figure) -> Markup:
     png = base64.b64encode(as_png(figure, _DOTS_PER_INCH)).decode()
+    # Its labels would keep the pixels alive, and a long gene has many pages.
+    figure.clear()
+    gc.collect()
     return Markup('<img alt="Sequence logos" src="data:image/png;base64,{}">').format(png)
 
 
 def as_png(figure: Figure, dots_per_inch: int) -> bytes:
     """With a palette, the file is a quarter of the size and sooner written."""
     figure.set_dpi(dots_per_inch)
-    (pixels, size), png = FigureCanvasAgg(figure).print_to_buffer(), io.BytesIO()
-    image = Image.frombuffer("RGBA", size, pixels).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    width, height = map(int, figure.bbox.size)
+    renderer, png = RendererAgg(width, height, dots_per_inch), io.BytesIO()
+    figure.draw(renderer)
+    pixels = Image.frombuffer("RGBA", (width, height), cast(bytes, renderer.buffer_rgba()))
+    image = pixels.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
     # A palette holds averages, which would turn the background grey.
     image.putpalette([255 if level > 250 else level for level in image.getpalette() or []])
     image.save(png, "png")

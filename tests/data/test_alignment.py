@@ -137,7 +137,7 @@ def test_each_form_names_what_is_wrong(tmp_path, form):
         (forms.relaxed_phylip(ROWS | {"mouse": "ATG"}), ["30 nucleotides", "'mouse' has 3."]),
         (forms.relaxed_phylip(ROWS) * 2, ["more than one alignment"]),
         ("2 3 P\na  ACG\nb  ACG\n1 1 1", ["patterns"]),
-        ("200000 30\n", ["200,000 taxa", "100,000"]),
+        ("200000 30\n", ["200,000 taxa", "65,000"]),
         ("2 30000000\n", ["10,000,000 codons", "5,000,000"]),
         (forms.nexus(ROWS).replace("NTAX=4", "NTAX=5"), ["5 sequences", "are 4"]),
         (forms.nexus(ROWS | {"mouse": "ATG"}), ["mouse"]),

@@ -17,7 +17,8 @@ from mpimutsel.results.figures.canvas import GREY, PALE_GREY, WIDTH, Plot
 from mpimutsel.results.run import Run
 
 _SITES_IN_A_ROW = 50
-_TRACKS_ON_A_PAGE = 16
+# Turning a page into pixels sets the peak of a run's memory.
+_TRACKS_ON_A_PAGE = 6
 _LEAST_LETTER = 0.015
 # In units of a track's height.
 _TRACK_GAP, _ROW_GAP = 0.07, 0.42
