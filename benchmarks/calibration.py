@@ -27,8 +27,12 @@ QUICK = {"min_ess": 100, "max_rhat": 1.05}
 MODELS, SITES = ("mutsel-dp", "mutsel-flexible", "mg-nsdp"), 144
 # Narrower than the defaults, whose draws are often nothing like a gene.
 PRIORS = {"rho": 3, "phi": 10, "centre": 4, "branch_hyperprior_mean": 0.3, "granularity_mean": 5}
-PRIORS |= {"concentration_shape": 10, "concentration_mean": 4}
-_UNUSED_PRIORS = {"mutsel-flexible": "granularity", "mg-nsdp": ("centre", "concentration")}
+PRIORS |= {"concentration_shape": 10, "concentration_mean": 4, "omega_max": 3}
+_UNUSED_PRIORS = {
+    "mutsel-dp": "omega",
+    "mutsel-flexible": ("granularity", "omega"),
+    "mg-nsdp": ("centre", "concentration"),
+}
 
 
 def _quietly(command: Any, **settings: Any) -> Any:
@@ -78,7 +82,7 @@ def _from_prior(arguments: Namespace, model: str, seed: int) -> Path:
     settings = {f"fixed.{name}": list(rng.dirichlet([PRIORS[name]] * size)) for name, size in (("rho", 6), ("phi", 4))}
     allocation = np.arange(SITES) if model == "mutsel-flexible" else _process_allocation(rng)
     if model == "mg-nsdp":
-        quantile = rng.random(SITES)[allocation] * 100 / 101
+        quantile = rng.random(SITES)[allocation] * PRIORS["omega_max"] / (1 + PRIORS["omega_max"])
         settings["simulate.site_omega"] = _write_sites(folder / "omega.tsv", quantile / (1 - quantile), ["omega"])
     else:
         shape = PRIORS["concentration_shape"]
@@ -106,15 +110,15 @@ def _coverage(arguments: Namespace, model: str, alignments: list[Path], **settin
 
 def prior_case(arguments: Namespace) -> Iterator[Row]:
     """With truths from the prior, a right sampler covers exactly 95%."""
-    for model in MODELS:
-        priors = {key: x for key, x in PRIORS.items() if not key.startswith(_UNUSED_PRIORS.get(model, ()))}
+    for model in arguments.models:
+        priors = {key: x for key, x in PRIORS.items() if not key.startswith(_UNUSED_PRIORS[model])}
         alignments = [_from_prior(arguments, model, seed) for seed in range(arguments.replicates)]
         yield from _coverage(arguments, model, alignments, priors=priors)
 
 
 def posterior_case(arguments: Namespace) -> Iterator[Row]:
     """Truths from globin's posterior are as hard as a real gene, but nothing makes their coverage exactly 95%."""
-    for model in MODELS:
+    for model in arguments.models:
         yield from _coverage(arguments, model, _replicates(arguments, model))
 
 
@@ -175,5 +179,6 @@ CASES: dict[str, Case] = {
 
 if __name__ == "__main__":
     parser = new_parser(__doc__, CASES)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS, help="only these, for coverage")
     parser.add_argument("--replicates", type=int, default=24)
     sys.exit(run_cases(parser, CASES))

@@ -31,11 +31,11 @@ class Race(NamedTuple):
 
 
 RACES = {
-    "globin": Race(80_000, 20, 1000),
-    "pb2": Race(7000, 3, 1000),
-    "samhd1": Race(7000, 3, 300),
-    "mito-300": Race(4000, 2, 300),
-    "simulated-2000x300": Race(3000, 2, 300),
+    "globin": Race(60_000, 20, 1000),
+    "pb2": Race(4000, 2, 1000),
+    "samhd1": Race(4000, 3, 300),
+    "mito-300": Race(1500, 2, 300),
+    "simulated-2000x300": Race(1500, 1, 300),
 }
 MODELS = ["mutsel-dp", "mg", "mg-ns", "mg-nsdp", "mutsel", "mutsel-c20", "mutsel-c40", "mutsel-c60"]
 MODELS += ["mutsel-rigid", "mutsel-flexible", "mutsel-dp+omega-gene", "mutsel-dp+omega-site"]
