@@ -14,7 +14,7 @@ GENES = ("globin", "samhd1", "pb2", "mito")
 RUNS = ("globin-dp", "pb2-flexible", "pb2-rigid", "pb2-dp", "samhd1-dp", "mito-dp", "pb2-extensive")
 """Each is GENE-FIT, and the name of its settings file and of its folder."""
 BAYES_FACTORS = "globin-bayes-factors"
-COMPARED = ("mg", "mg-ns", "mg-nsdp", "mutsel-c20", "mutsel-c40", "mutsel-c60")
+COMPARED = ("mg", "mg-ns", "mg-nsdp", "mutsel-c20", "mutsel-c40", "mutsel-c60", "mutsel-dp")
 KINDS = ("selection", "neutral")
 STUDY_FITS = ("extensive", "penalised", "flexible", "dp")
 

@@ -1,2 +1,2 @@
-# Rodrigue et al. (2010): Bayes factors, by compare --models mg,mg-ns,mg-nsdp,mutsel-c20,mutsel-c40,mutsel-c60
+# Rodrigue et al. (2010): Bayes factors. papers/fitting.py names the models.
 seed: 1

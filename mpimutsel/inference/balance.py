@@ -25,4 +25,4 @@ def balance_for(model: Specification, sites: int, changes: int) -> Balance:
     fixed, per_site = _ROUND_COST[model.profile_sharing]
     is_simple = model.profile_sharing == "gene" and model.omega_sharing != "process"
     most = _MOST_ROUNDS_WITHOUT_CHOICES if is_simple else _MOST_ROUNDS
-    return Balance(min(round(1 + 0.7 * update / (fixed + per_site * sites)), most))
+    return Balance(min(round(1 + update / (fixed + per_site * sites)), most))
