@@ -13,7 +13,7 @@ _MOST_ROUNDS, _MOST_ROUNDS_WITHOUT_CHOICES = 12, 2
 class Balance(NamedTuple):
     rounds: int
     """Of parameter moves, for each update of the histories."""
-    virtual: VirtualRate = VirtualRate(per_length=1.4, floor=0.2)
+    virtual: VirtualRate = VirtualRate(per_length=1.4, floor=0.1)
 
 
 def balance_for(model: Specification, sites: int, changes: int) -> Balance:

@@ -27,7 +27,10 @@ _LEAST_ADDED_LENGTH, _LEAST_SITE_RATE = 0.003, 0.03
 
 
 class VirtualRate(NamedTuple):
-    """A branch of length t expects per_length x (t + floor x the mean length) x the site's mean rate of change."""
+    """A branch of length t expects per_length x (t + floor) x the site's mean rate of change.
+
+    The floor lets changes cross nodes between short branches. It is cut to the mean length, where that is less.
+    """
 
     per_length: float
     floor: float
@@ -89,7 +92,7 @@ class PathUpdater:
 def _lay_out_branches(work: PathWork, length: np.ndarray, per_length: float, floor: float) -> None:
     before, nodes = work.intensity_before, len(length)
     measure_subtrees(work.tips.parent, length, work.subtree_length)
-    added = floor * work.subtree_length[0] / (nodes - 1) + _LEAST_ADDED_LENGTH
+    added = min(work.subtree_length[0] / (nodes - 1), floor) + _LEAST_ADDED_LENGTH
     for node in range(1, nodes):
         intensity = per_length * (length[node] + added)
         before[node + 1], work.inverse_intensity[node] = before[node] + intensity, 1 / intensity
