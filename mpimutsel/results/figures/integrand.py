@@ -13,7 +13,7 @@ def integrands(histories: dict[str, Arrays]) -> Plot:
     """The area under a curve is the log Bayes factor over `mg`, but for the price of tying hyperparameters."""
     tables = {name: pd.DataFrame(history).set_index("strength") for name, history in histories.items()}
     columns = min(len(tables), _COLUMNS)
-    grid = Grid(-(-len(tables) // columns), columns, 1.4, width=max(2.4 * columns, 3.6), legend=True)
+    grid = Grid(-(-len(tables) // columns), columns, 1.4, width=max(2.4 * columns, 4.8), legend=True)
     for place, (name, table) in enumerate(tables.items()):
         axes = grid.panel(place, name, "ln strength of selection", "" if place % columns else "Slope of ln Z")
         mean, band = (table["down"] + table["up"]) / 2, 2 * table["standard_error"]
