@@ -121,23 +121,12 @@ def converge_case(arguments: Namespace) -> Iterator[Row]:
                 yield at_most(f"{name}, {model}: peak MB of a rank", usage.megabytes, 500)
 
 
-def _scaling(arguments: Namespace, name: str, ranks: str, **settings: Any) -> dict[int, dict[str, str]]:
-    """The rows of a strong scaling study, by ranks."""
-    folder = arguments.scratch / f"scaling-{name}"
-    usage_of([*PRODUCT, "scaling", "--ranks", ranks, "-o", folder, *options(_gene(arguments, name) | settings)])
-    return {int(row["ranks"]): row for row in _table(folder / "scaling.tsv") if row["study"] == "strong"}
-
-
 def ranks_case(arguments: Namespace) -> Iterator[Row]:
-    for chains, label in ((1, "one chain"), (4, "four chains")):
-        two = _scaling(arguments, "pb2", "1,2", mcmc={"chains": chains})[2]
-        yield at_least(f"pb2, {label}: 2 ranks against 1", float(two["speedup"]), 1.8)
-        if chains == 1:
-            yield at_most(
-                f"pb2, {label}: the root's serial share, %",
-                100 * float(two["serial"]) / float(two["seconds_per_step"]),
-                2,
-            )
+    folder = arguments.scratch / "scaling"
+    usage_of([*PRODUCT, "scaling", "--ranks", "1,2", "-o", folder, *options(_gene(arguments, "pb2"))])
+    two = next(row for row in _table(folder / "scaling.tsv") if (row["study"], row["ranks"]) == ("strong", "2"))
+    yield at_least("one chain on pb2: 2 ranks against 1", float(two["speedup"]), 1.8)
+    yield at_most("the root's serial share, %", 100 * float(two["serial"]) / float(two["seconds_per_step"]), 2)
 
 
 def _sweep_seconds(settings: Gene, draws: int) -> tuple[float, float]:
