@@ -288,8 +288,5 @@ def lowest_bit(typing_context: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def highest_bit(typing_context: Any, bits: Any) -> Any:
-    """The place of the highest set bit of a 64-bit integer, or -1."""
-    return types.int64(bits), lambda context, builder, signature, values: builder.sub(
-        values[0].type(63), builder.ctlz(values[0], cgutils.false_bit)
-    )
+def count_bits(typing_context: Any, bits: Any) -> Any:
+    return types.int64(bits), lambda context, builder, signature, values: builder.ctpop(values[0])

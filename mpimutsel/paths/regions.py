@@ -9,7 +9,19 @@ import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, routine
 from mpimutsel.accelerate.lane_math import exp
-from mpimutsel.accelerate.lanes import LANES, Lanes, bits_mask, larger, largest, load, mask_bits, spread, store, where
+from mpimutsel.accelerate.lanes import (
+    LANES,
+    Lanes,
+    bits_mask,
+    larger,
+    largest,
+    load,
+    lowest_bit,
+    mask_bits,
+    spread,
+    store,
+    where,
+)
 from mpimutsel.accelerate.record import Floats, Indices, Record, Singles, SingleTable, aligned_zeros, scratch
 from mpimutsel.parallel.random import choose, uniform
 from mpimutsel.paths.histories import Tips
@@ -17,6 +29,7 @@ from mpimutsel.paths.site_rates import SiteRates, rates_times
 from mpimutsel.process.codons import FLIPS
 
 _FLIPS_OR_NONE = np.append(0, FLIPS)
+_TINY = np.float32(1e-37)
 
 
 class Regions(Record):
@@ -24,6 +37,8 @@ class Regions(Record):
     place: Floats
     above: Indices
     """The region on the root's side."""
+    at_depth: Indices
+    """The last region so far that lies under so many events."""
     end: Indices
     """The first node after those that descend from the region's event."""
     plain_tips: Indices
@@ -31,20 +46,28 @@ class Regions(Record):
     change_odds: Singles
     """At the region's event, the weight of a change over that of none, for each unit of rate."""
     codon: Indices
+    old_codon: Indices
+    frees: int
     free: Indices
     free_under_free: Indices
     pinned_under_free: Indices
     weight: SingleTable
     certain: SingleTable
     """For each codon, the weights of a region that is pinned to it."""
+    entering: SingleTable
+    """For some codons, the rates into them."""
 
 
 def empty_regions(room: int) -> Regions:
-    names = "place above end plain_tips length change_odds codon free free_under_free pinned_under_free"
+    names = (
+        "place above at_depth end plain_tips length change_odds codon old_codon free free_under_free pinned_under_free"
+    )
     certain = aligned_zeros((64, 64), np.float32)
     np.fill_diagonal(certain, 1)
     lists = {name: np.zeros(room + 2 * LANES) for name in names.split()}
-    return Regions(count=0, weight=aligned_zeros((room, 64), np.float32), certain=certain, **lists)
+    rows = {"weight": room, "entering": 64}
+    tables = {name: aligned_zeros((count, 64), np.float32) for name, count in rows.items()}
+    return Regions(count=0, frees=0, certain=certain, **lists, **tables)
 
 
 @inlined
@@ -68,19 +91,27 @@ def _multiply(weight: np.ndarray, first: Lanes, second: Lanes, third: Lanes, fou
 
 
 @inlined
-def _message(rate: np.ndarray, weight: np.ndarray, change_odds: float, start: int) -> Lanes:
-    return load(weight, start) + rates_times(rate, weight, start) * change_odds
+def _pass_up_free(regions: Regions, rate: np.ndarray, region: int) -> None:
+    own, odds = regions.weight[region], regions.change_odds[region]
+    _multiply(
+        regions.weight[regions.above[region]],
+        load(own, 0) + rates_times(rate, own, 0) * odds,
+        load(own, 16) + rates_times(rate, own, 16) * odds,
+        load(own, 32) + rates_times(rate, own, 32) * odds,
+        load(own, 48) + rates_times(rate, own, 48) * odds,
+    )
 
 
 @inlined
-def _pass_up(regions: Regions, rate: np.ndarray, region: int, own: np.ndarray) -> None:
+def _pass_up_pinned(regions: Regions, region: int) -> None:
+    own, into = regions.certain[regions.codon[region]], regions.entering[regions.codon[region]]
     odds = regions.change_odds[region]
     _multiply(
         regions.weight[regions.above[region]],
-        _message(rate, own, odds, 0),
-        _message(rate, own, odds, 16),
-        _message(rate, own, odds, 32),
-        _message(rate, own, odds, 48),
+        load(own, 0) + load(into, 0) * odds,
+        load(own, 16) + load(into, 16) * odds,
+        load(own, 32) + load(into, 32) * odds,
+        load(own, 48) + load(into, 48) * odds,
     )
 
 
@@ -97,19 +128,20 @@ def _restrict_to_ambiguous_tips(regions: Regions, tips: Tips, site: int) -> None
                 store(regions.weight, (region, start), load(regions.weight, (region, start)) * allowed)
 
 
-@inlined
-def _filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) -> int:
-    """Weigh each codon of each free region by all that lies below, and count those regions."""
-    above, plain_tips, weight = regions.above, regions.plain_tips, regions.weight
+@routine
+def filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) -> None:
+    """Weigh each codon of each free region by all that lies below."""
+    above, plain_tips, weight, codon = regions.above, regions.plain_tips, regions.weight, regions.codon
     # Lists, made without a branch, let each loop below run without one.
     regions.free[0] = 0
-    frees, under_free, pinned = int(plain_tips[0] == 0), 0, 0
+    frees, under_free, pinned, pinned_codons = int(plain_tips[0] == 0), 0, 0, 0
     for region in range(1, regions.count):
         is_free, hangs_from_free = plain_tips[region] == 0, plain_tips[above[region]] == 0
         regions.free[frees] = regions.free_under_free[under_free] = regions.pinned_under_free[pinned] = region
         frees += is_free
         under_free += is_free & hangs_from_free
         pinned += (not is_free) & hangs_from_free
+    regions.frees = frees
 
     for index in range(frees):
         region = regions.free[index]
@@ -118,23 +150,34 @@ def _filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) -
             store(weight, (region, start), where(bits_mask(rates.changes.sense_set >> start), survival, 0))
     _restrict_to_ambiguous_tips(regions, tips, site)
     for index in range(pinned):
-        region = regions.pinned_under_free[index]
-        _pass_up(regions, rates.rate, region, regions.certain[regions.codon[region]])
+        pinned_codons |= 1 << codon[regions.pinned_under_free[index]]
+    while pinned_codons:
+        entered, pinned_codons = lowest_bit(pinned_codons), pinned_codons & (pinned_codons - 1)
+        for start in range(0, 64, LANES):
+            store(regions.entering, (entered, start), rates_times(rates.rate, regions.certain[entered], start))
+    for index in range(pinned):
+        _pass_up_pinned(regions, regions.pinned_under_free[index])
     for index in range(under_free - 1, -1, -1):
-        region = regions.free_under_free[index]
-        _pass_up(regions, rates.rate, region, weight[region])
-    return frees
+        _pass_up_free(regions, rates.rate, regions.free_under_free[index])
 
 
 @inlined
-def _draw_across_event(rate: np.ndarray, own: np.ndarray, old: int, change_odds: float, u: float) -> int:
-    """The codon below an event, given the one above; -1 if every choice underflows."""
+def _chance_of_no_change(rate: np.ndarray, own: np.ndarray, old: int, change_odds: float) -> float:
+    changing = np.float32(0)
+    for flip in range(9):
+        changing += rate[flip, old] * own[old ^ FLIPS[flip]]
+    return own[old] / (own[old] + changing * change_odds + _TINY)
+
+
+@inlined
+def _draw_across_event(rate: np.ndarray, own: np.ndarray, old: int, change_odds: float, u: np.float32) -> int:
+    """The codon below an event, given the one above; -1 if every choice underflows. A low u changes nothing."""
     reached, changing = scratch(np.float32, LANES), np.float32(0)
     for flip in range(9):
         reached[flip] = changing
         changing += rate[flip, old] * own[old ^ FLIPS[flip]]
     staying = own[old] / change_odds
-    target = np.float32(u) * (staying + changing) - staying
+    target = u * (staying + changing) - staying
     choice = 0
     for flip in range(9):
         choice += (reached[flip] <= target) & (reached[flip] < changing)
@@ -142,10 +185,16 @@ def _draw_across_event(rate: np.ndarray, own: np.ndarray, old: int, change_odds:
 
 
 @routine
-def redraw_codons(regions: Regions, rates: SiteRates, tips: Tips, site: int, stream: np.ndarray) -> bool:
-    """Replace `regions.codon`. False if every choice underflows somewhere; to keep the old history is then valid."""
+def redraw_codons(regions: Regions, rates: SiteRates, stream: np.ndarray) -> bool:
+    """After filtering. False if every choice underflows somewhere; to keep the old history is then valid.
+
+    Whether an event changes the codon is decided by a uniform number. The one that led to the old history is drawn
+    anew from its range and reflected, so that real and virtual events trade places more often than by chance.
+    """
     codon, weight = regions.codon, regions.weight
-    frees, root_is_free = _filter_upwards(regions, rates, tips, site), regions.plain_tips[0] == 0
+    root_is_free = regions.plain_tips[0] == 0
+    for start in range(0, regions.count, LANES):
+        store(regions.old_codon, start, load(codon, start))
     if root_is_free:
         at_root = scratch(np.float32, (4, LANES))
         for row in range(4):
@@ -153,10 +202,13 @@ def redraw_codons(regions: Regions, rates: SiteRates, tips: Tips, site: int, str
         codon[0] = choose(stream, at_root, 4)
         if codon[0] < 0:
             return False
-    for index in range(root_is_free, frees):
+    for index in range(root_is_free, regions.frees):
         region = regions.free[index]
-        old, odds = codon[regions.above[region]], regions.change_odds[region]
-        codon[region] = _draw_across_event(rates.rate, weight[region], old, odds, uniform(stream))
+        above, odds = regions.above[region], regions.change_odds[region]
+        staying = _chance_of_no_change(rates.rate, weight[region], regions.old_codon[above], odds)
+        stayed = np.float32(codon[region] == regions.old_codon[above])
+        reflected = stayed + np.float32(uniform(stream)) * (np.float32(1) - stayed - staying)
+        codon[region] = _draw_across_event(rates.rate, weight[region], codon[above], odds, reflected)
         if codon[region] < 0:
             return False
     return True

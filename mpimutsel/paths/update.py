@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, kernel, routine
-from mpimutsel.accelerate.lanes import LANES, highest_bit, load, mask_bits, store
-from mpimutsel.accelerate.record import Floats, Indices, IntTable, Record, scratch
+from mpimutsel.accelerate.lanes import LANES, count_bits, load, mask_bits, running_total, store
+from mpimutsel.accelerate.record import Floats, Indices, IntTable, Record, aligned_zeros, scratch
 from mpimutsel.parallel.exact import to_fixed
 from mpimutsel.parallel.random import exponential_pair, open_lane_streams, open_stream, subkey, uniform
 from mpimutsel.paths.histories import MARGIN, Histories, Tips, empty_histories, length_below, measure_subtrees
-from mpimutsel.paths.regions import Regions, empty_regions, redraw_codons
+from mpimutsel.paths.regions import Regions, empty_regions, filter_upwards, redraw_codons
 from mpimutsel.paths.site_rates import SiteRates, set_mutation, set_site
 
 # The columns of `branch_tally`. The rate of leaving the present codon, summed over sites, steps at each change:
@@ -48,6 +48,9 @@ class PathWork(Record):
     inverse_intensity: Floats
     guide: Indices
     """The branch at evenly spaced values of `intensity_before`."""
+    ending: Indices
+    """How many regions end at each node; all 0 between sites."""
+    ended: Indices
     branch_tally: IntTable
 
 
@@ -62,6 +65,8 @@ class PathUpdater:
             intensity_before=np.zeros(nodes + 1),
             inverse_intensity=np.zeros(nodes),
             guide=np.zeros(_GUIDES_PER_NODE * nodes + 1, np.int32),
+            ending=aligned_zeros(LANES * (nodes // LANES + 1), np.int32),
+            ended=aligned_zeros(LANES * (nodes // LANES + 1), np.int32),
             branch_tally=np.zeros((nodes, 3), np.int64),
         )
         self._spare = empty_histories(len(tips.plain_row), 0)
@@ -81,7 +86,7 @@ class PathUpdater:
         # The same key makes the same draws, so running out of room changes nothing.
         while needed := _update_histories(work, histories, self._spare, rates, mu, phi, length, *virtual, key):
             if needed > 0:
-                work.regions, work.virtual_place = empty_regions(2 * needed), np.zeros(2 * needed)
+                work.regions, work.virtual_place = empty_regions(2 * needed + LANES), np.zeros(2 * needed + LANES)
             else:
                 self._spare = empty_histories(len(histories.root), 3 * max(-needed, histories.start[-1]) // 2)
         updated, self._spare = self._spare, histories
@@ -132,15 +137,21 @@ def _draw_virtual_events(work: PathWork, streams: np.ndarray, spacing: float) ->
 
 
 @inlined
-def _holder(regions: Regions, region: int) -> int:
-    """The region in which an event lies: the last before it that has not ended."""
-    node, first, end = int(regions.place[region]), max(region - 2 * LANES, 0), regions.end
-    still_open = mask_bits(load(end, first) > node) | mask_bits(load(end, first + LANES) > node) << LANES
-    still_open &= (1 << (region - first)) - 1
-    holder = first + highest_bit(still_open | 1)
-    while end[holder] <= node:
-        holder = regions.above[holder]
-    return holder
+def _find_holders(work: PathWork, count: int) -> None:
+    """Each event lies in the last region before it that has not ended. Counting those that have gives its depth."""
+    regions, ending, ended, sums = work.regions, work.ending, work.ended, scratch(np.int32, LANES)
+    for region in range(1, count):
+        ending[regions.end[region]] += 1
+    before = 0
+    for start in range(0, len(ending), LANES):
+        running = running_total(load(ending, start))
+        store(ending, start, 0)
+        store(ended, start, running + before)
+        store(sums, 0, running)
+        before += sums[LANES - 1]
+    for region in range(1, count):
+        depth = region - ended[int(regions.place[region])]
+        regions.above[region], regions.at_depth[depth] = regions.at_depth[depth - 1], region
 
 
 @routine
@@ -150,19 +161,25 @@ def _cut_into_regions(
     tips, regions, virtual_place = work.tips, work.regions, work.virtual_place
     place, above, end, codon = regions.place, regions.above, regions.end, regions.codon
     plain_before = tips.plain_before[tips.plain_row[site]]
-    real, last_real = old.start[site], old.start[site + 1]
-    count = regions.count = 1 + virtuals + last_real - real
+    first_real, last_real = old.start[site], old.start[site + 1]
+    count = regions.count = 1 + virtuals + last_real - first_real
 
-    # Merge the two ordered lists without branching. -1 marks a virtual event's codon as still unknown.
-    virtual_place[virtuals] = np.inf
+    # Merge the two ordered lists, a run of virtual events at a time. -1 marks their codons as still unknown.
+    store(virtual_place, virtuals, np.inf)
     virtual, region = 0, 1
-    while real < last_real:
-        is_real = old.place[real] < virtual_place[virtual]
-        place[region] = min(old.place[real], virtual_place[virtual])
-        codon[region] = (old.change[real] & 63) | (is_real - 1)
-        real, virtual, region = real + is_real, virtual + 1 - is_real, region + 1
-    for rest in range(region, count):
-        place[rest], codon[rest] = virtual_place[virtual + rest - region], -1
+    for real in range(first_real, last_real):
+        run = LANES
+        while run == LANES:
+            ahead = load(virtual_place, virtual)
+            store(place, region, ahead)
+            store(codon, region, -1)
+            run = count_bits(mask_bits(ahead <= old.place[real]))
+            virtual, region = virtual + run, region + run
+        place[region], codon[region] = old.place[real], old.change[real] & 63
+        region += 1
+    for rest in range(0, count - region, LANES):
+        store(place, region + rest, load(virtual_place, virtual + rest))
+        store(codon, region + rest, -1)
 
     end[0], codon[0] = len(length), old.root[site]
     regions.plain_tips[0], regions.length[0] = plain_before[len(length)], work.subtree_length[0]
@@ -172,8 +189,9 @@ def _cut_into_regions(
         regions.plain_tips[region] = np.int32(plain_before[tips.subtree_end[node]]) - np.int32(plain_before[node])
         regions.length[region] = length_below(place[region], length, work.subtree_length)
         regions.change_odds[region] = length[node] * work.inverse_intensity[node] * spacing
+    _find_holders(work, count)
     for region in range(1, count):
-        holder = above[region] = _holder(regions, region)
+        holder = above[region]
         codon[region] = max(codon[region], codon[holder] | ~(codon[region] >> 31))
         regions.plain_tips[holder] -= regions.plain_tips[region]
         regions.length[holder] -= regions.length[region]
@@ -245,12 +263,13 @@ def _update_histories(
         spacing = 1 / (set_site(rates, site) + _LEAST_SITE_RATE)
         virtuals = _draw_virtual_events(work, streams, spacing)
         needed = 1 + virtuals + old.start[site + 1] - old.start[site]
-        if needed > len(work.virtual_place):
+        if needed + LANES > len(work.virtual_place):
             return needed
         if new.start[site] + needed > len(new.place):
             return -(new.start[site] + needed)
         _cut_into_regions(work, old, site, virtuals, length, spacing)
-        if not redraw_codons(work.regions, rates, work.tips, site, stream):
+        filter_upwards(work.regions, rates, work.tips, site)
+        if not redraw_codons(work.regions, rates, stream):
             _cut_into_regions(work, old, site, virtuals, length, spacing)
         _keep_changes(work.regions, new, site)
         _slide_and_tally(new, site, rates.leaving, length, work.branch_tally, stream)
