@@ -2,27 +2,57 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from mpimutsel.model.specification import Specification
+from mpimutsel.paths.statistics import LINEAR, PAIR, Rows
 from mpimutsel.paths.update import VirtualRate
 
 # Rough microseconds of a round: its fixed part, and that for each site. Only their ratio to an update's matters.
-_ROUND_COST = {"gene": (25, 0.03), "finite": (20, 0.08), "process": (50, 0.08), "site": (25, 0.8)}
-_MOST_ROUNDS, _MOST_ROUNDS_WITHOUT_CHOICES = 12, 2
+_ROUND_COST = {"gene": (25, 0.03), "finite": (20, 0.08), "process": (35, 0.08), "site": (25, 0.8)}
+_MOST_ROUNDS, _MOST_ROUNDS_WITHOUT_CHOICES, _LEAST_ROUNDS_BESIDE_REGROUPING = 12, 2, 4
+# Of nonsynonymous changes. With fewer, a site finds its components well enough by allocation.
+_LEAST_ANCHOR_CHANGES, _MOST_TURNS = 20, 64
+_CHANGES_PER_REGROUPING = 30
 
 
 class Balance(NamedTuple):
     rounds: int
     """Of parameter moves, for each update of the histories."""
     virtual: VirtualRate = VirtualRate(per_length=1.4, floor=0.1)
+    regroupings: int = 0
+    full_round_stride: int = 1
+
+    def is_full(self, turn: int) -> bool:
+        """Whether this round also moves the mutation process and the base, which need fewer than a process's groups."""
+        return turn % self.full_round_stride == 0
 
 
-def balance_for(model: Specification, sites: int, changes: int) -> Balance:
+def anchor_turns(model: Specification, rows: Rows) -> np.ndarray:
+    """How often each site should start a split, merge or transfer, from the statistics of the starting histories."""
+    sites, used = len(rows.start) - 1, rows.start[-1]
+    if model.profile_sharing != "process" or sites == 1:
+        return np.zeros(sites, int)
+    is_change = (rows.statistic[:used] >= PAIR) & (rows.statistic[:used] < LINEAR)
+    changes = np.add.reduceat(rows.value[:used] * is_change, rows.start[:-1])
+    return np.minimum((changes / _LEAST_ANCHOR_CHANGES) ** 2, _MOST_TURNS).astype(int)
+
+
+def balance_for(model: Specification, sites: int, changes: int, turns: int) -> Balance:
     """Spend about as long on the parameters as on the histories, whose cost grows with their changes.
 
-    Sites that choose an omega as well as a profile need more rounds.
+    Sites that choose an omega as well as a profile need more rounds. The more there is to regroup, the more of their
+    time goes to that.
     """
     update = (0.65 * sites + 0.045 * changes) * (2 if model.omega_sharing == "process" else 1)
     fixed, per_site = _ROUND_COST[model.profile_sharing]
     is_simple = model.profile_sharing == "gene" and model.omega_sharing != "process"
     most = _MOST_ROUNDS_WITHOUT_CHOICES if is_simple else _MOST_ROUNDS
-    return Balance(min(round(1 + update / (fixed + per_site * sites)), most))
+    regroupings = min(turns, changes // _CHANGES_PER_REGROUPING)
+    left = update * (1 - regroupings * _CHANGES_PER_REGROUPING / max(changes, 1))
+    rounds = min(round(1 + left / (fixed + per_site * sites)), most)
+    return Balance(
+        rounds=max(rounds, _LEAST_ROUNDS_BESIDE_REGROUPING) if regroupings else rounds,
+        regroupings=regroupings,
+        full_round_stride=2 if model.profile_sharing == "process" else 1,
+    )

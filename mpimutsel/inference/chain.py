@@ -8,9 +8,10 @@ import numpy as np
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.data.dataset import Dataset
 from mpimutsel.fit import Arrays, with_prefix, without_prefix
-from mpimutsel.inference.balance import balance_for
+from mpimutsel.inference.balance import anchor_turns, balance_for
 from mpimutsel.model.base import draw_new_profiles, tightening_slope
 from mpimutsel.model.branches import move_branches
+from mpimutsel.model.likeness import describe_sites
 from mpimutsel.model.mutation import FIRST_ROUND, LATER_ROUND, SETTLING, apply_stretch, move_mutation
 from mpimutsel.model.omega import (
     OMEGA_STATISTICS,
@@ -22,6 +23,7 @@ from mpimutsel.model.omega import (
 )
 from mpimutsel.model.profile_moves import ProfileMoves, move_profiles
 from mpimutsel.model.profile_table import spread_profiles, tabulate_profiles
+from mpimutsel.model.regrouping import Regrouping
 from mpimutsel.model.sharing import Sharing
 from mpimutsel.model.specification import Specification
 from mpimutsel.model.start import start_base, start_mutation, start_omegas, start_profiles
@@ -37,6 +39,9 @@ from mpimutsel.process.changes import list_changes
 _KEYS_PER_SWEEP = 4096
 _KEYS_PER_ROUND = 16
 _SETTLING_ROUNDS = 8
+# A site that had its own profile too early would bend its history to it, and stay there for thousands of sweeps. So
+# regrouping starts with a surcharge on components, in units of log probability, which falls to nothing.
+_FIRST_SURCHARGE, _EARLY_SWEEPS = 40, 50
 
 
 class Workshop:
@@ -47,8 +52,9 @@ class Workshop:
         # Whole tiles, so that sums over lanes do not depend on the number of ranks.
         starts = np.arange(0, data.sites, LANES)
         changes = (data.codons[:, 1:] != data.codons[:, :-1]).sum(axis=1)
-        tiles = team.block(np.add.reduceat(changes + changes.mean() * 2 + 1, starts))
-        self.sites = range(min(tiles.start * LANES, data.sites), min(tiles.stop * LANES, data.sites))
+        tiles = team.blocks(np.add.reduceat(changes + changes.mean() * 2 + 1, starts))
+        self.first_sites = np.minimum(tiles * LANES, data.sites)
+        self.sites = range(*self.first_sites[team.rank : team.rank + 2].tolist())
         self.changes = list_changes(data.code)
         self.paths = PathUpdater(read_tips(data, self.sites))
         self.summary = empty_summary(self.changes, data.tree.parent, len(self.sites))
@@ -58,7 +64,6 @@ class Chain:
     def __init__(self, model: Specification, workshop: Workshop, seed: tuple[int, ...]) -> None:
         data, sites, team = workshop.data, workshop.sites, workshop.team
         self.model, self.workshop, self.team = model, workshop, team
-        self._branch_seconds = 0.0
         rng = np.random.default_rng(seed)
         self._key = int(rng.integers(2**62))
         self.histories = parsimonious_histories(data, sites, self._key - 1)
@@ -76,7 +81,7 @@ class Chain:
             profiles,
             workshop.summary.rows,
             team,
-            data.sites,
+            workshop.first_sites,
             None if model.fixed.granularity else model.priors.granularity_mean,
             partial(draw_new_profiles, self.base, profiles),
             partial(tabulate_profiles, profiles, self.mutation),
@@ -89,14 +94,18 @@ class Chain:
                 omegas,
                 empty_rows(len(sites), OMEGA_STATISTICS),
                 team,
-                data.sites,
+                workshop.first_sites,
                 None if model.fixed.omega_granularity else model.priors.granularity_mean,
                 partial(draw_new_omegas, omegas, model.priors.omega_max),
                 partial(tabulate_omegas, omegas),
             )
         self._settle()
         changes = int(self.mutation.tally[MUTATION_COUNT : MUTATION_COUNT + 16].sum())
-        self.balance = balance_for(model, data.sites, changes)
+        turns = anchor_turns(model, self.profiles.all_rows)
+        self.balance = balance_for(model, data.sites, changes, int(turns.sum()))
+        self.regrouping = None
+        if self.balance.regroupings:
+            self.regrouping = Regrouping(self.profiles, self.base, self.mutation, describe_sites(data), turns)
 
     def _settle(self) -> None:
         """Fit the parameters roughly to the starting histories, which would otherwise be redrawn under nonsense."""
@@ -134,20 +143,24 @@ class Chain:
         if self.team.is_root:
             started = perf_counter()
             move_branches(self.branches, paths.work.branch_tally, key + 1)
-            self._branch_seconds += perf_counter() - started
+            self.team.root_seconds += perf_counter() - started
         self._publish_globals()
         self._summarise()
+        if self.regrouping:
+            self.regrouping.make_moves(
+                balance.regroupings, _FIRST_SURCHARGE * max(1 - number / _EARLY_SWEEPS, 0), key + 2
+            )
         slope = base_slope = 0.0
         for turn in range(balance.rounds):
             key += _KEYS_PER_ROUND
             if self.profiles.allocates or self.omegas:
-                if turn and self.team.size > 1 and self.profiles.kind != "site":
+                if turn and self.profiles.is_shared and balance.is_full(turn - 1):
                     self.team.broadcast_all([mutation.mu, mutation.amino_acid_weight])
                 self.profiles.reallocate(key)
             if self.omegas:
                 self._move_omegas(self.omegas, key + 4)
                 slope += self.omegas.slope() if with_slopes and self.omegas.is_holder else 0
-            self._move_profiles_and_mutation(key + 9, LATER_ROUND if turn else FIRST_ROUND)
+            self._move_profiles_and_mutation(key + 9, LATER_ROUND if turn else FIRST_ROUND, balance.is_full(turn))
             if with_slopes and self.profiles.is_holder and self.model.has_profiles:
                 slope += self.profiles.slope()
                 base_slope += tightening_slope(self.base, self.profiles.mixture) if self.model.has_base else 0
@@ -157,9 +170,11 @@ class Chain:
     def _summarise(self) -> None:
         summarise(self.workshop.summary, self.histories, self.branches.length, self.rates.omega)
         self.team.sum(self.mutation.tally)
+        self.profiles.share_rows()
 
     def _move_omegas(self, omegas: Sharing, key: int) -> None:
         summarise_for_omega(omegas.rows, self.workshop.summary, self.profiles.mixture)
+        omegas.share_rows()
         omegas.reallocate(key)
         omegas.gather_statistics()
         if omegas.is_holder and not self.model.fixed.omega:
@@ -168,14 +183,16 @@ class Chain:
             omegas.note_root_work(started)
         omegas.publish()
         spread_omegas(omegas.mixture, self.rates.omega, self.workshop.summary)
+        self.profiles.share_rows()
 
-    def _move_profiles_and_mutation(self, key: int, stage: int) -> None:
+    def _move_profiles_and_mutation(self, key: int, stage: int, is_full: bool = True) -> None:
         self.profiles.gather_statistics()
         if self.profiles.is_holder:
             started = perf_counter()
             if self.model.profiles_move:
-                move_profiles(self._profile_moves, key)
-            move_mutation(self.mutation, self.profiles.mixture, stage, key + 1)
+                move_profiles(self._profile_moves, is_full, key)
+            if is_full:
+                move_mutation(self.mutation, self.profiles.mixture, stage, key + 1)
             self.profiles.note_root_work(started)
 
     def _finish_sweep(self) -> None:
@@ -193,16 +210,11 @@ class Chain:
 
     def _publish_globals(self) -> None:
         if self.team.size > 1:
-            branches = self.branches
-            numbers = np.array([branches.prior_rate, branches.stretch, branches.free_total])
+            branches, profiles = self.branches, self.profiles.mixture
+            numbers = np.array([branches.prior_rate, branches.stretch, branches.free_total, profiles.granularity])
             arrays = [*self._global_arrays().values(), self.mutation.mu, self.mutation.amino_acid_weight, numbers]
             self.team.broadcast_all(arrays)
-            branches.prior_rate, branches.stretch, branches.free_total = numbers
-
-    @property
-    def root_seconds(self) -> float:
-        """Spent so far on what the root alone does."""
-        return self._branch_seconds + sum(sharing.root_seconds for sharing in self._sharings().values())
+            branches.prior_rate, branches.stretch, branches.free_total, profiles.granularity = numbers
 
     def _sharings(self) -> dict[str, Sharing]:
         return {"profile": self.profiles} | ({"omega": self.omegas} if self.omegas else {})

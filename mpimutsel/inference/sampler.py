@@ -41,7 +41,7 @@ class Sampler:
 
     @property
     def root_seconds(self) -> float:
-        return sum(recorder.chain.root_seconds for recorder in self._recorders.values())
+        return self._pool.workshop.team.root_seconds
 
     @property
     def _phase_sweeps(self) -> int:

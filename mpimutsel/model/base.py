@@ -12,7 +12,7 @@ from mpimutsel.model.metropolis import STEP
 from mpimutsel.model.mixture import Mixture, lanes_before, tiles_of
 from mpimutsel.parallel.collective import team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
-from mpimutsel.parallel.random import accepts, jump, log_gamma_lanes, open_lane_streams, uniform
+from mpimutsel.parallel.random import accepts, jump, log_gamma_rows, open_lane_streams, uniform
 
 # Keeps ln psi, about -1 / shape, far inside float32. The prior mass below is about 1e-9.
 _LEAST_SHAPE = 1e-12
@@ -52,6 +52,15 @@ def log_hyperprior(base: Base, concentration: float, log_shapes: float) -> float
 
 
 @routine
+def log_base_constant(base: Base) -> float:
+    """Of the Dirichlet's density."""
+    constant = math.lgamma(base.shape.sum())
+    for amino_acid in range(20):
+        constant -= math.lgamma(base.shape[amino_acid])
+    return constant
+
+
+@routine
 def normalise(value: np.ndarray) -> None:
     """Shift one tile of fitnesses to ln psi."""
     top, whole = load(value, 0), spread(np.float32, 0)
@@ -68,10 +77,11 @@ def normalise(value: np.ndarray) -> None:
 def draw_new_profiles(base: Base, profiles: Mixture, key: int) -> None:
     """Fill the components on offer from the base distribution."""
     streams, drawn = scratch(np.uint64, LANES), scratch(np.float32, (20, LANES))
+    shape = scratch(np.float32, (20, LANES))
+    for amino_acid in range(20):
+        store(shape, amino_acid, base.shape[amino_acid])
     for first in range(profiles.occupied, profiles.count, LANES):
-        open_lane_streams(streams, key, first)
-        for amino_acid in range(20):
-            log_gamma_lanes(streams, base.shape[amino_acid], drawn[amino_acid])
+        log_gamma_rows(open_lane_streams(streams, key, first), shape, drawn)
         normalise(drawn)
         for component in range(first, min(first + LANES, profiles.count)):
             for amino_acid in range(20):

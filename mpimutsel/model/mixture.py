@@ -148,15 +148,14 @@ def allocate(mixture: Mixture, rows: Rows, key: int) -> None:
             mixture.allocation[site] = chosen
 
 
-@inlined
-def _count_sites(mixture: Mixture, drop_empty: bool, sum_callback: int) -> None:
-    """Size the components over all ranks, and close up those that no site chose."""
+@kernel
+def count_sites(mixture: Mixture, allocation: np.ndarray, drop_empty: bool) -> None:
+    """Size the components by the allocation of all their sites, and close up those that no site chose."""
     size, value, kept = mixture.size, mixture.value, 0
     for component in range(mixture.count):
         size[component] = 0
-    for site in range(len(mixture.allocation)):
-        size[mixture.allocation[site]] += 1
-    team_sum(sum_callback, size[: mixture.count])
+    for component in allocation:
+        size[component] += 1
     for component in range(mixture.count):
         if size[component] or not drop_empty:
             for row in range(value.shape[1] if kept < component else 0):
@@ -164,29 +163,27 @@ def _count_sites(mixture: Mixture, drop_empty: bool, sum_callback: int) -> None:
             mixture.relabel[component], size[kept] = kept, size[component]
             kept += 1
     mixture.occupied = mixture.count = kept
-    for site in range(len(mixture.allocation)):
-        mixture.allocation[site] = mixture.relabel[mixture.allocation[site]]
+    for site in range(len(allocation)):
+        allocation[site] = mixture.relabel[allocation[site]]
+
+
+@inlined
+def add_site(sums: np.ndarray, rows: Rows, site: int, sign: int) -> None:
+    """To a row of the tally or, with a sign of -1, from it."""
+    sums[len(sums) - 1] += sign * to_fixed(1.0)
+    for index in range(rows.start[site], rows.start[site + 1]):
+        sums[rows.statistic[index]] += sign * to_fixed(rows.value[index])
 
 
 @kernel
-def tally_sites(mixture: Mixture, rows: Rows, drop_empty: bool, sum_callback: int) -> None:
-    """Add up the statistics of this rank's sites in each component. The callback sums over ranks sharing them."""
-    _count_sites(mixture, drop_empty, sum_callback)
-    tally, per_site = mixture.tally, mixture.tally.shape[1] - 1
-    for component in range(mixture.count):
-        for statistic in range(per_site + 1):
-            tally[component, statistic] = 0
-    for site in range(len(mixture.allocation)):
-        sums = tally[mixture.allocation[site]]
-        sums[per_site] += to_fixed(1.0)
-        for index in range(rows.start[site], rows.start[site + 1]):
-            sums[rows.statistic[index]] += to_fixed(rows.value[index])
-
-
-@kernel
-def collect(mixture: Mixture) -> None:
-    """Lay the summed tally out in lanes, and clear the last tile's spare ones."""
+def collect(mixture: Mixture, allocation: np.ndarray, rows: Rows) -> None:
+    """Add up the statistics of each component's sites, lay them out in lanes, and clear the last tile's spare ones."""
     tally, value, statistics = mixture.tally, mixture.value, mixture.statistics
+    for component in range(mixture.count):
+        for row in range(tally.shape[1]):
+            tally[component, row] = 0
+    for site in range(len(allocation)):
+        add_site(tally[allocation[site]], rows, site, 1)
     for component in range(mixture.count):
         for row in range(tally.shape[1]):
             statistics[component // LANES, row, component % LANES] = from_fixed(tally[component, row])

@@ -30,16 +30,16 @@ from mpimutsel.model.base import Base, is_within_bounds, log_hyperprior, move_ba
 from mpimutsel.model.metropolis import STEP
 from mpimutsel.model.mixture import Mixture, lanes_before, tiles_of
 from mpimutsel.model.mutation import Mutation
+from mpimutsel.model.profile_table import expose, pair_term
 from mpimutsel.parallel.collective import team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
 from mpimutsel.parallel.random import accepts, jump, open_lane_streams, open_stream, subkey, uniform, uniform_pair
-from mpimutsel.paths.statistics import LINEAR, PAIR, PROFILE_STATISTICS, TIME
+from mpimutsel.paths.statistics import LINEAR, PAIR, PROFILE_STATISTICS
 from mpimutsel.process.changes import MAX_PAIRS, MAX_STEPS
-from mpimutsel.process.fixation import even_log_fixation, fixation
 
 # The rows of a tile of work.
 _EXPOSURE = 0
-"""For each step between amino acids, the expected number of its mutations."""
+"""As `expose` leaves it."""
 _TERM = _EXPOSURE + MAX_STEPS
 """For each pair, its part of the log-likelihood."""
 _PSI = _TERM + MAX_PAIRS
@@ -62,36 +62,22 @@ class ProfileMoves(Record):
     work: SingleTiles
 
 
-def move_profiles(moves: ProfileMoves, key: int) -> None:
-    while not _move_profiles(moves, key):
+def move_profiles(moves: ProfileMoves, with_shapes: bool, key: int) -> None:
+    while not _move_profiles(moves, with_shapes, key):
         moves.work = aligned_zeros((len(moves.profiles.value), _ROWS, LANES), np.float32)
-
-
-@inlined
-def _pair_term(count: Lanes, work: np.ndarray, step: int, selection: Lanes) -> Lanes:
-    forward, backward = fixation(selection)
-    expected = load(work, _EXPOSURE + step) * forward + load(work, _EXPOSURE + (step ^ 1)) * backward
-    return count * even_log_fixation(selection, forward, backward) - expected
 
 
 @routine
 def _prepare(moves: ProfileMoves, tile: int) -> None:
-    changes, strength, mu = moves.mutation.changes, moves.profiles.strength, scratch(np.float32, 16)
+    changes, strength = moves.mutation.changes, moves.profiles.strength
     work, value, statistics = moves.work[tile], moves.profiles.value[tile], moves.profiles.statistics[tile]
-    for kind in range(16):
-        mu[kind] = moves.mutation.mu[kind]
-    for step in range(2 * len(changes.pairs)):
-        store(work, _EXPOSURE + step, 0)
-    listed = changes.nonsynonymous
-    for row in range(len(listed)):
-        expected = load(statistics, TIME + listed[row, 0]) * mu[listed[row, 1]]
-        store(work, _EXPOSURE + listed[row, 2], load(work, _EXPOSURE + listed[row, 2]) + expected)
+    expose(moves.mutation, statistics, work)
     for amino_acid in range(20):
         store(work, _VISITS + amino_acid, 0)
     for pair in range(len(changes.pairs)):
         first, second, count = changes.pairs[pair, 0], changes.pairs[pair, 1], load(statistics, PAIR + pair)
         selection = (load(value, second) - load(value, first)) * strength
-        store(work, _TERM + pair, _pair_term(count, work, 2 * pair, selection))
+        store(work, _TERM + pair, pair_term(count, work, 2 * pair, selection))
         store(work, _VISITS + first, load(work, _VISITS + first) + count)
         store(work, _VISITS + second, load(work, _VISITS + second) + count)
 
@@ -149,7 +135,7 @@ def _propose(moves: ProfileMoves, tile: int, amino_acid: int, result: np.ndarray
         if other < 0:
             break
         step = changes.step_between[other, amino_acid]
-        term = _pair_term(load(statistics, PAIR + (step >> 1)), work, step, (proposed - load(value, other)) * strength)
+        term = pair_term(load(statistics, PAIR + (step >> 1)), work, step, (proposed - load(value, other)) * strength)
         store(work, _PROPOSED_TERM + index, term)
         change += term - load(work, _TERM + (step >> 1))
     others = load(work, _OTHER_PSI)
@@ -259,7 +245,7 @@ def _move_shape(moves: ProfileMoves, amino_acid: int, counts: np.ndarray, stream
 
 
 @kernel
-def _move_profiles(moves: ProfileMoves, key: int) -> bool:
+def _move_profiles(moves: ProfileMoves, with_shapes: bool, key: int) -> bool:
     """False if `work` is too small."""
     profiles, base, tiles = moves.profiles, moves.base, tiles_of(moves.profiles.occupied)
     if len(moves.work) < tiles:
@@ -286,10 +272,10 @@ def _move_profiles(moves: ProfileMoves, key: int) -> bool:
         for tile in range(tiles):
             open_lane_streams(streams, turn, profiles.first_component + tile * LANES)
             _move_fitness(moves, tile, amino_acid, concentration, streams)
-        if base.concentration_is_free and base.centre_prior > 0:
+        if with_shapes and base.concentration_is_free and base.centre_prior > 0:
             _move_shape(moves, amino_acid, counts, stream)
     for tile in range(tiles):
         normalise(profiles.value[tile])
-    if base.concentration_is_free or base.centre_prior > 0:
+    if with_shapes and (base.concentration_is_free or base.centre_prior > 0):
         move_base(base, profiles, stream)
     return True

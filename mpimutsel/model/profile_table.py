@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mpimutsel.accelerate.jit import kernel
+from mpimutsel.accelerate.jit import inlined, kernel, routine
 from mpimutsel.accelerate.lane_math import exp, log
-from mpimutsel.accelerate.lanes import LANES, load, spread, store
+from mpimutsel.accelerate.lanes import LANES, Lanes, load, spread, store
 from mpimutsel.accelerate.record import scratch
 from mpimutsel.model.mixture import Mixture, tiles_of
 from mpimutsel.model.mutation import Mutation
@@ -12,6 +12,27 @@ from mpimutsel.paths.site_rates import SiteRates
 from mpimutsel.paths.statistics import LINEAR, PAIR, PROFILE_STATISTICS, TIME
 from mpimutsel.process.changes import MAX_STEPS
 from mpimutsel.process.fixation import even_log_fixation, fixation
+
+
+@routine
+def expose(mutation: Mutation, statistics: np.ndarray, exposure: np.ndarray) -> None:
+    """For a tile, and each step between amino acids, the expected number of its mutations."""
+    listed, mu = mutation.changes.nonsynonymous, scratch(np.float32, 16)
+    for kind in range(16):
+        mu[kind] = mutation.mu[kind]
+    for step in range(2 * len(mutation.changes.pairs)):
+        store(exposure, step, 0)
+    for row in range(len(listed)):
+        expected = load(statistics, TIME + listed[row, 0]) * mu[listed[row, 1]]
+        store(exposure, listed[row, 2], load(exposure, listed[row, 2]) + expected)
+
+
+@inlined
+def pair_term(count: Lanes, exposure: np.ndarray, step: int, selection: Lanes) -> Lanes:
+    """A pair's part of the log-likelihood, given the selection on one of its steps."""
+    forward, backward = fixation(selection)
+    expected = load(exposure, step) * forward + load(exposure, step ^ 1) * backward
+    return count * even_log_fixation(selection, forward, backward) - expected
 
 
 @kernel

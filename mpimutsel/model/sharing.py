@@ -14,15 +14,15 @@ from mpimutsel.model.mixture import (
     Mixture,
     allocate,
     collect,
+    count_sites,
     log_likelihood,
     make_room,
     set_values,
-    tally_sites,
     values_of,
 )
 from mpimutsel.model.weights import draw_finite_weights, draw_process_weights, move_granularity
 from mpimutsel.parallel.team import Team
-from mpimutsel.paths.statistics import Rows
+from mpimutsel.paths.statistics import Rows, empty_rows
 
 Kind = Literal["gene", "site", "finite", "process"]
 # Of a central difference: its bias, and the noise of float32, are both far below the Monte Carlo error.
@@ -37,7 +37,8 @@ class Sharing:
     mixture: Mixture
     rows: Rows
     team: Team
-    all_sites: int
+    first_sites: np.ndarray
+    """Where each rank's sites start, and then their number."""
     granularity_mean: float | None
     """Of its prior; None holds the granularity."""
     draw_new: Callable[[int], None]
@@ -48,10 +49,17 @@ class Sharing:
     def __post_init__(self) -> None:
         self.allocates = self.kind in ("finite", "process")
         self.is_holder = self.team.is_root or self.kind == "site"
-        self._is_shared = self.team.size > 1 and self.kind != "site"
-        self.root_seconds = 0.0
-        """Spent on what the root alone does."""
+        self.is_shared = self.team.size > 1 and self.kind != "site"
         self._count = np.zeros(1, np.int64)
+        own = self.mixture.allocation
+        start, sites = (self.mixture.first_site, self.first_sites[-1]) if self.is_shared else (0, len(own))
+        self.all_rows = empty_rows(sites, self.mixture.tally.shape[1]) if self.is_shared else self.rows
+        """Of all sites that share the components, as is the allocation below. The rank's own is a part of it."""
+        self.padded_allocation = np.full(-(-sites // LANES) * LANES, -1, np.int32)
+        self._allocation = self.padded_allocation[:sites]
+        self.mixture.allocation = self._allocation[start : start + len(own)]
+        self.mixture.allocation[:] = own
+        self._share_allocation()
         if self.kind == "site":
             self.mixture.first_component = self.mixture.first_site
             self.mixture.sum_callback = self.team.sum_callback
@@ -63,7 +71,7 @@ class Sharing:
             draw_finite_weights(mixture, key)
         elif self.is_holder and self.kind == "process":
             if self.granularity_mean and not self.holds_granularity:
-                move_granularity(mixture, self.all_sites, self.granularity_mean, key)
+                move_granularity(mixture, len(self._allocation), self.granularity_mean, key)
             while (count := draw_process_weights(mixture, key + 1)) > len(mixture.log_weight):
                 make_room(mixture, count)
             self.draw_new(key + 2)
@@ -72,22 +80,41 @@ class Sharing:
         self.tabulate()
         if self.allocates:
             allocate(mixture, self.rows, key + 3)
+            self._share_allocation()
+
+    def _share_allocation(self) -> None:
+        if self.is_shared:
+            self.team.join(self._allocation, self.first_sites)
+
+    def share_rows(self) -> None:
+        """After the rows have changed. They are far smaller than the components' sums, and change less often."""
+        if self.is_shared:
+            rows, start, first = self.rows, self.all_rows.start, self.mixture.first_site
+            start[first + 1 : first + len(rows.start)] = np.diff(rows.start)
+            self.team.join(start[1:], self.first_sites)
+            used, bounds = rows.start[-1], np.cumsum(start, out=start)[self.first_sites]
+            for whole, own in ((self.all_rows.statistic, rows.statistic), (self.all_rows.value, rows.value)):
+                whole[start[first] : start[first] + used] = own[:used]
+                self.team.join(whole, bounds)
+
+    def count_sites(self) -> None:
+        count_sites(self.mixture, self._allocation, self.kind == "process")
+
+    def collect(self) -> None:
+        collect(self.mixture, self._allocation, self.all_rows)
 
     def gather_statistics(self) -> None:
         """Leave the components' statistics with their holder."""
-        mixture = self.mixture
-        tally_sites(mixture, self.rows, self.kind == "process", self.team.sum_callback * self._is_shared)
-        if self._is_shared:
-            self.team.sum_to_root(mixture.tally[: mixture.count])
+        self.count_sites()
         if self.is_holder:
             started = perf_counter()
-            collect(mixture)
+            self.collect()
             self.note_root_work(started)
 
     def note_root_work(self, started: float) -> None:
         """Count the time since then, unless every rank does the same for its own sites."""
         if self.kind != "site":
-            self.root_seconds += perf_counter() - started
+            self.team.root_seconds += perf_counter() - started
 
     def slope(self) -> float:
         """On a holder: the derivative of the histories' log-likelihood in the logarithm of this part's strength."""
@@ -101,7 +128,7 @@ class Sharing:
 
     def publish(self) -> None:
         """Send the root's components to all ranks."""
-        if self._is_shared:
+        if self.is_shared:
             mixture = self.mixture
             self._count[0] = mixture.count
             self.team.broadcast(self._count)
@@ -120,10 +147,10 @@ class Sharing:
         return shared, {"allocation": mixture.allocation.copy()}
 
     def load(self, arrays: Arrays, sites: range) -> None:
-        mixture, own = self.mixture, slice(sites.start, sites.stop)
+        mixture = self.mixture
         if self.kind == "site":
-            set_values(mixture, arrays["value"][own])
+            set_values(mixture, arrays["value"][sites.start : sites.stop])
         else:
             set_values(mixture, arrays["value"])
-            mixture.allocation[:], mixture.granularity = arrays["allocation"][own], arrays["granularity"][0]
-            mixture.size[: mixture.count] = np.bincount(arrays["allocation"], minlength=mixture.count)
+            self._allocation[:], mixture.granularity = arrays["allocation"], arrays["granularity"][0]
+            self.count_sites()

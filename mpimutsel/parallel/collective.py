@@ -23,6 +23,9 @@ def _call(typing_context: Any, callback: Any, array: Any, count: Any) -> Any:
 
 @inlined
 def team_sum(sum_callback: int, array: np.ndarray) -> None:
-    """`Team.sum` of a C-ordered int64 array, for the team whose `sum_callback` this is."""
+    """`Team.sum` of a C-ordered int64 array, for the team whose `sum_callback` this is.
+
+    An array of another type will do, if each of its elements is 0 on all ranks but one.
+    """
     if sum_callback:
-        _call(sum_callback, array, array.size)
+        _call(sum_callback, array, array.nbytes // 8)

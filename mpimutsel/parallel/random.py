@@ -23,11 +23,12 @@ from mpimutsel.accelerate.lanes import (
     lowest_bit,
     mask_bits,
     running_total,
-    spread,
+    square_root,
     store,
     total,
     where,
 )
+from mpimutsel.accelerate.record import scratch
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
@@ -72,6 +73,11 @@ def uniform_pair(streams: np.ndarray) -> tuple[Lanes, Lanes]:
     """Two float32 vectors, strictly between 0 and 1."""
     state = load(streams, 0) + _GOLDEN
     store(streams, 0, state)
+    return _uniform_pair_from(state)
+
+
+@inlined
+def _uniform_pair_from(state: Lanes) -> tuple[Lanes, Lanes]:
     bits = _scramble(state)
     high = convert(np.float32, convert(np.int32, bits >> 41))
     low = convert(np.float32, convert(np.int32, bits) & (2**23 - 1))
@@ -133,21 +139,32 @@ def exponential_pair(streams: np.ndarray) -> tuple[Lanes, Lanes]:
 
 
 @routine
-def log_gamma_lanes(streams: np.ndarray, shape: float, out: np.ndarray) -> None:
-    """`log_gamma` in every lane, by Cheng's (1977) rejection from a log-logistic, for a shape larger by one."""
-    raised = shape + 1
-    width = 1 / math.sqrt(2 * raised - 1)
-    result, pending = spread(np.float32, 0), 2**LANES - 1
-    while pending:
-        first, second = uniform_pair(streams)
-        logit = log(first / (1 - first))
-        step = logit * width
-        power, rest = exp_parts(step)
-        bound = (step - (power - 1) - power * rest) * raised + logit - math.log(4)
-        fresh = pending & mask_bits(bound >= log(first * first * second))
-        result = where(bits_mask(fresh), step, result)
-        pending &= ~fresh
-    store(out, 0, result + math.log(raised) - exponential_pair(streams)[0] * (1 / shape))
+def log_gamma_rows(streams: np.ndarray, shape: np.ndarray, out: np.ndarray) -> None:
+    """`log_gamma` for 20 rows of lanes, by Cheng's (1977) rejection from a log-logistic, for a shape larger by one.
+
+    It uses up the streams. Each try has its own place in them, so no lane depends on how many its neighbours need.
+    """
+    pending, unfinished, state = scratch(np.int64, 20), 0, load(streams, 0)
+    for row in range(20):
+        state += _GOLDEN
+        raising = log(_uniform_pair_from(state)[0]) / load(shape, row)
+        store(out, row, log(load(shape, row) + 1) + raising)
+        pending[row], unfinished = 2**LANES - 1, 2 * unfinished + 1
+    while unfinished:
+        rows = unfinished
+        while rows:
+            row, rows = lowest_bit(rows), rows & (rows - 1)
+            raised = load(shape, row) + 1
+            first, second = _uniform_pair_from(state + np.uint64(row + 1) * _GOLDEN)
+            logit = log(first / (1 - first))
+            step = logit / square_root(raised * 2 - 1)
+            power, rest = exp_parts(step)
+            bound = (step - (power - 1) - power * rest) * raised + logit - math.log(4)
+            fresh = pending[row] & mask_bits(~(bound < log(first * first * second)))
+            store(out, row, load(out, row) + where(bits_mask(fresh), step, 0))
+            pending[row] &= ~fresh
+            unfinished &= ~((pending[row] == 0) << row)
+        state += np.uint64(20) * _GOLDEN
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
+from itertools import pairwise
 from time import perf_counter, sleep
 from typing import Any, TypeVar
 
@@ -19,6 +20,8 @@ class Team:
         self.communicator = communicator
         self.durations = durations
         """If given, it receives the seconds spent in each collective of this team and of those split from it."""
+        self.root_seconds = 0.0
+        """Spent so far on work that the root does alone, as counted by those who do it."""
         self._parts: list[Team] = []
         self.rank: int = 0 if communicator is None else communicator.rank
         self.size: int = 1 if communicator is None else communicator.size
@@ -40,6 +43,15 @@ class Team:
             from mpi4py import MPI
 
             self._timed(self.communicator.Reduce, *((MPI.IN_PLACE, array) if self.is_root else (array, None)))
+
+    def join(self, array: np.ndarray, bounds: np.ndarray) -> None:
+        """Fill in each other rank's run of a vector: from its entry of `bounds` to the next."""
+        if self.size > 1:
+            from mpi4py import MPI
+
+            starts = bounds.tolist()
+            counts = [stop - start for start, stop in pairwise(starts)]
+            self._timed(self.communicator.Allgatherv, MPI.IN_PLACE, (array, (counts, starts[:-1])))
 
     def broadcast(self, array: np.ndarray) -> None:
         """Overwrite an array with the root's."""
@@ -98,11 +110,14 @@ class Team:
             part.free_parts()
             part.communicator.Free()
 
-    def block(self, cost: np.ndarray) -> range:
-        """This rank's run of items, of about its share of the cost. It may be empty."""
+    def blocks(self, cost: np.ndarray) -> np.ndarray:
+        """Where each rank's run of items starts, and then their number. Runs cost about the same, and may be empty."""
         middle = np.cumsum(cost) - cost / 2
-        start, stop = np.searchsorted(middle, np.array([self.rank, self.rank + 1]) * cost.sum() / self.size)
-        return range(start, stop if self.rank + 1 < self.size else len(cost))
+        return np.append(np.searchsorted(middle, np.arange(self.size) * cost.sum() / self.size), len(cost))
+
+    def block(self, cost: np.ndarray) -> range:
+        """This rank's run."""
+        return range(*self.blocks(cost)[self.rank : self.rank + 2])
 
     def _sum_at(self, address: int, count: int) -> None:
         from mpi4py import MPI

@@ -18,6 +18,13 @@ def small_gene(sites, taxa=6, seed=0):
     return plain.simulate(rng, plain.random_tree(rng, taxa, 0.4), np.log(rng.dirichlet(np.full(20, 0.4), sites)))
 
 
+def variable_gene(sites):
+    """With enough changes at most sites for them to anchor splits and merges."""
+    rng = np.random.default_rng(0)
+    profiles = np.log(rng.dirichlet(np.full(20, 0.6), 12))
+    return plain.simulate(rng, plain.random_tree(rng, 70, 1.0), profiles[rng.integers(12, size=sites)])
+
+
 def new_method(kind, data, team=None, **settings):
     return kind(Settings.model_validate({"seed": 1} | settings), data, team or Team())
 

@@ -9,7 +9,9 @@ from scipy.special import logsumexp
 
 from mpimutsel.data.dataset import MISSING
 from mpimutsel.data.tree import Tree
+from mpimutsel.model.regrouping import Regrouping
 from mpimutsel.paths.histories import histories_from_arrays, read_tips
+from mpimutsel.paths.site_rates import PROFILE_WIDTH
 from tests import plain
 from tests.sampler.common import new_chain, standard_error
 
@@ -100,6 +102,8 @@ def features(model, rho, phi, length, rate, shape, log_profile, omega, granulari
     found |= {"omega": np.log(omega).mean(), "omega spread": np.mean(np.log(omega) ** 2), "omegas": len(set(omega))}
     if model.profile_sharing == "process":
         found["granularity"] = np.log(granularity)
+        sizes = (log_profile[:, None] == log_profile).all(axis=2).sum(axis=1)
+        found |= {f"site {site} alone": sizes[site] == 1 for site in range(SITES)} | {"two pairs": all(sizes == 2)}
     if model.omega_sharing == "process":
         found["omega granularity"] = np.log(omega_granularity)
     return found
@@ -126,11 +130,21 @@ def _simulate_into(chain, rng):
     chain.workshop.paths.work.tips = read_tips(plain.dataset(TREE, codons), range(SITES))
 
 
-def z_scores(sweeps, strength=1.0, priors=None, **settings):
+def _regroup_in_place_of_allocation(chain, rng):
+    """With unequal turns, looks and partners, so that every term of the Hastings ratios matters."""
+    looks = np.pad(rng.integers(9, size=(SITES, 2)), ((0, 0), (0, PROFILE_WIDTH - 2)))
+    chain.regrouping = Regrouping(chain.profiles, chain.base, chain.mutation, looks, np.array([3, 1, 1, 2]))
+    chain.regrouping.groups.partners = np.array([[1, 2, 3], [0, 0, 2], [3, 3, 1], [0, 1, 1]])
+    chain.balance, chain.profiles.allocates = chain.balance._replace(regroupings=40), False
+
+
+def z_scores(sweeps, strength=1.0, priors=None, regroups=False, **settings):
     """For each feature that varies, the chain's mean less the prior's, in standard errors."""
     rng = np.random.default_rng(5)
     chain = new_chain(plain.dataset(TREE, np.zeros((SITES, 4))), priors=PRIORS | (priors or {}), **settings)
     chain.set_strength(strength)
+    if regroups:
+        _regroup_in_place_of_allocation(chain, rng)
     sampled = []
     for sweep in range(sweeps + 200):
         _simulate_into(chain, rng)

@@ -17,6 +17,13 @@ CASES = {
     "process, omega by site": {"model": "mutsel-dp+omega-site"},
     "process, weakened": {"model": "mutsel-dp+omega-site", "strength": 0.3},
     "process, held concentration": {"model": "mutsel-dp", "fixed": {"concentration": 3, "granularity": 2}},
+    "regrouping": {"model": "mutsel-dp", "regroups": True, "fixed": {"granularity": 1.5}},
+    "regrouping, weakened": {
+        "model": "mutsel-dp+omega-gene",
+        "regroups": True,
+        "strength": 0.6,
+        "fixed": {"granularity": 0.7},
+    },
     "flexible, omega for the gene": {"model": "mutsel-flexible+omega-gene"},
     "flexible, large shapes": {"model": "mutsel-flexible", "priors": {"concentration_mean": 40}},
     "flexible, held centre": {"model": "mutsel-flexible", "fixed": {"centre": CENTRE, "branch_lengths": True}},

@@ -7,9 +7,11 @@ import pytest
 from mpimutsel.inference.integrator import Integrator
 from mpimutsel.inference.sampler import Sampler
 from mpimutsel.parallel.world import all_ranks
-from tests.sampler.common import assert_same_bits, finish, new_method, small_gene
+from tests.sampler.common import assert_same_bits, finish, new_method, small_gene, variable_gene
 
 MODELS = ["mutsel-dp", "mutsel-dp+omega-site", "mutsel-flexible+omega-gene", "mutsel-rigid", "mutsel-c20", "mg"]
+# Long enough for the early surcharge to end, and with so many components that they outgrow their room.
+REGROUPING = {"mcmc": {"chains": 1, "warmup": 60, "draws": 30}, "fixed": {"granularity": 200}}
 
 
 def brief(kind, model, chains):
@@ -36,6 +38,11 @@ def test_a_resumed_sampler_goes_on_as_an_unbroken_one(model):
     assert_same_bits(finish(new_method(Sampler, data, **settings)), relay(Sampler, data, settings, [1, 9, 15, 16, 31]))
 
 
+def test_a_resumed_sampler_regroups_as_an_unbroken_one():
+    data, settings = variable_gene(40), REGROUPING
+    assert_same_bits(finish(new_method(Sampler, data, **settings)), relay(Sampler, data, settings, [9, 55, 70]))
+
+
 def test_resuming_keeps_the_length_that_a_run_finds_for_itself():
     data, settings = small_gene(20), {"model": "mg-ns", "mcmc": {"min_ess": 150, "max_rhat": 1.05}}
     assert_same_bits(finish(new_method(Sampler, data, **settings)), relay(Sampler, data, settings, [60, 100, 170]))
@@ -60,7 +67,16 @@ def test_a_resumed_integration_goes_on_as_an_unbroken_one():
     ],
 )
 def test_ranks_give_the_bits_of_one_process(kind, model, sites, chains):
-    data, settings = small_gene(sites), brief(kind, model, chains)
+    assert_ranks_agree(kind, small_gene(sites), brief(kind, model, chains))
+
+
+@pytest.mark.mpi(min_size=3)
+@pytest.mark.parametrize(("model", "sites"), [("mutsel-dp", 70), ("mutsel-dp+omega-site", 20)])
+def test_ranks_regroup_as_one_process(model, sites):
+    assert_ranks_agree(Sampler, variable_gene(sites), REGROUPING | {"model": model})
+
+
+def assert_ranks_agree(kind, data, settings):
     with all_ranks() as team:
         together = relay(kind, data, settings, [20], team)
     if team.is_root:
