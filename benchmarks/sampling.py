@@ -33,8 +33,8 @@ class Race(NamedTuple):
 RACES = {
     "globin": Race(60_000, 20, 1000),
     "pb2": Race(4000, 2, 1000),
-    "samhd1": Race(4000, 3, 300),
-    "mito-300": Race(1500, 2, 300),
+    "samhd1": Race(12_000, 3, 300),
+    "mito-300": Race(8000, 2, 300),
     "simulated-2000x300": Race(1500, 1, 300),
 }
 MODELS = ["mutsel-dp", "mg", "mg-ns", "mg-nsdp", "mutsel", "mutsel-c20", "mutsel-c40", "mutsel-c60"]

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from mpimutsel.accelerate.jit import kernel
-from mpimutsel.accelerate.lane_math import exp, exp_parts, log
+from mpimutsel.accelerate.lane_math import exp, exp_parts, halved, log
 from mpimutsel.accelerate.lanes import (
     LANES,
     bits_mask,
@@ -77,6 +77,19 @@ def exp_and_log(x, out):
         store(out, (0, start), exp(load(x, start)))
         store(out, (1, start), (power - 1) + power * rest)
         store(out, (2, start), log(abs(load(x, start))))
+
+
+@kernel
+def halve(times):
+    for start in range(0, len(times), LANES):
+        store(times, start, halved(load(times, start)))
+
+
+def test_halving_is_accurate():
+    times = np.linspace(0, 99, 80000, dtype=np.float32)
+    exact = 0.5 ** times.astype(float)
+    halve(times)
+    np.testing.assert_allclose(times, exact, rtol=4e-7)
 
 
 def test_exp_and_log_are_accurate():

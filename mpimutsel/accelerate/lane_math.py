@@ -38,6 +38,16 @@ def exp(x: Lanes) -> Lanes:
 
 
 @inlined
+def halved(times: Lanes) -> Lanes:
+    """2 ^ -times, for times of 0 or more, in half the multiplications of `exp`."""
+    times = smaller(times, -LEAST_EXPONENT / _LN2)
+    rounded = _ROUNDER - times
+    r = (_ROUNDER - rounded) - times
+    series = ((((r * 0.00132647267 + 0.00967151298) * r + 0.0555073375) * r + 0.240222421) * r + 0.693146978) * r + 1
+    return series * reinterpret(np.float32, reinterpret(np.int32, rounded) << _MANTISSA_BITS)
+
+
+@inlined
 def log(x: Lanes) -> Lanes:
     """For positive, normal numbers."""
     bits = reinterpret(np.int32, x)

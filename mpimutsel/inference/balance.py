@@ -10,7 +10,7 @@ from mpimutsel.paths.update import VirtualRate
 
 # Rough microseconds of a round: its fixed part, and that for each site. Only their ratio to an update's matters.
 _ROUND_COST = {"gene": (25, 0.03), "finite": (20, 0.08), "process": (35, 0.08), "site": (25, 0.8)}
-_MOST_ROUNDS, _MOST_ROUNDS_WITHOUT_CHOICES, _LEAST_ROUNDS_BESIDE_REGROUPING = 12, 2, 4
+_MOST_ROUNDS, _MOST_ROUNDS_WITHOUT_CHOICES, _LEAST_ROUNDS_BESIDE_REGROUPING = 12, 2, 6
 # Of nonsynonymous changes. With fewer, a site finds its components well enough by allocation.
 _LEAST_ANCHOR_CHANGES, _MOST_TURNS = 20, 64
 _CHANGES_PER_REGROUPING = 30

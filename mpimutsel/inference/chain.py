@@ -51,8 +51,9 @@ class Workshop:
         self.data, self.team = data, team
         # Whole tiles, so that sums over lanes do not depend on the number of ranks.
         starts = np.arange(0, data.sites, LANES)
-        changes = (data.codons[:, 1:] != data.codons[:, :-1]).sum(axis=1)
-        tiles = team.blocks(np.add.reduceat(changes + changes.mean() * 2 + 1, starts))
+        # A site costs about as much as it has differences between neighbours on the tree.
+        changes = np.count_nonzero(np.diff(data.codons[:, np.argsort(data.tree.taxon_node)]), axis=1)
+        tiles = team.blocks(np.add.reduceat(changes + changes.mean() * 0.4 + 1, starts))
         self.first_sites = np.minimum(tiles * LANES, data.sites)
         self.sites = range(*self.first_sites[team.rank : team.rank + 2].tolist())
         self.changes = list_changes(data.code)

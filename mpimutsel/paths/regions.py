@@ -5,10 +5,12 @@ and every other region hangs from one event. A region with a plain tip in it is 
 free ones are filtered upwards and sampled downwards.
 """
 
+import math
+
 import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, routine
-from mpimutsel.accelerate.lane_math import exp
+from mpimutsel.accelerate.lane_math import halved
 from mpimutsel.accelerate.lanes import (
     LANES,
     Lanes,
@@ -145,8 +147,9 @@ def filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) ->
 
     for index in range(frees):
         region = regions.free[index]
+        length = max(regions.length[region], 0) * (1 / math.log(2))
         for start in range(0, 64, LANES):
-            survival = exp(load(rates.leaving, start) * -regions.length[region])
+            survival = halved(load(rates.leaving, start) * length)
             store(weight, (region, start), where(bits_mask(rates.changes.sense_set >> start), survival, 0))
     _restrict_to_ambiguous_tips(regions, tips, site)
     for index in range(pinned):
