@@ -35,7 +35,7 @@ RACES = {
     "pb2": Race(4000, 2, 1000),
     "samhd1": Race(12_000, 3, 300),
     "mito-300": Race(8000, 2, 300),
-    "simulated-2000x300": Race(1500, 1, 300),
+    "simulated-2000x300": Race(4000, 1, 300),
 }
 MODELS = ["mutsel-dp", "mg", "mg-ns", "mg-nsdp", "mutsel", "mutsel-c20", "mutsel-c40", "mutsel-c60"]
 MODELS += ["mutsel-rigid", "mutsel-flexible", "mutsel-dp+omega-gene", "mutsel-dp+omega-site"]

@@ -14,6 +14,9 @@ _MOST_ROUNDS, _MOST_ROUNDS_WITHOUT_CHOICES, _LEAST_ROUNDS_BESIDE_REGROUPING = 12
 # Of nonsynonymous changes. With fewer, a site finds its components well enough by allocation.
 _LEAST_ANCHOR_CHANGES, _MOST_TURNS = 20, 64
 _CHANGES_PER_REGROUPING = 30
+_THOROUGH_EXTRA, _FIRST_THOROUGH_SWEEP = 1.1, 5
+# Of changes for each branch and site. With more, ordinary sweeps are thorough enough.
+_MOST_SPARSE = 0.08
 
 
 class Balance(NamedTuple):
@@ -22,9 +25,16 @@ class Balance(NamedTuple):
     virtual: VirtualRate = VirtualRate(per_length=1.4, floor=0.1)
     regroupings: int = 0
     full_round_stride: int = 1
+    thorough_stride: int = 0
+    """0 for never."""
+
+    def virtual_rate(self, sweep: int) -> VirtualRate:
+        """Now and then every branch gets events, however short it is. Only so can a whole clade change its past."""
+        is_thorough = self.thorough_stride and sweep % self.thorough_stride == _FIRST_THOROUGH_SWEEP
+        return self.virtual._replace(extra=_THOROUGH_EXTRA) if is_thorough else self.virtual
 
     def is_full(self, turn: int) -> bool:
-        """Whether this round also moves the mutation process and the base, which need fewer than a process's groups."""
+        """Whether this round also moves the mutation process and the base, which need fewer rounds than allocation."""
         return turn % self.full_round_stride == 0
 
 
@@ -38,7 +48,7 @@ def anchor_turns(model: Specification, rows: Rows) -> np.ndarray:
     return np.minimum((changes / _LEAST_ANCHOR_CHANGES) ** 2, _MOST_TURNS).astype(int)
 
 
-def balance_for(model: Specification, sites: int, changes: int, turns: int) -> Balance:
+def balance_for(model: Specification, sites: int, branches: int, changes: int, turns: int) -> Balance:
     """Spend about as long on the parameters as on the histories, whose cost grows with their changes.
 
     Sites that choose an omega as well as a profile need more rounds. The more there is to regroup, the more of their
@@ -51,8 +61,10 @@ def balance_for(model: Specification, sites: int, changes: int, turns: int) -> B
     regroupings = min(turns, changes // _CHANGES_PER_REGROUPING)
     left = update * (1 - regroupings * _CHANGES_PER_REGROUPING / max(changes, 1))
     rounds = min(round(1 + left / (fixed + per_site * sites)), most)
+    density = (changes + sites) / (sites * branches)
     return Balance(
         rounds=max(rounds, _LEAST_ROUNDS_BESIDE_REGROUPING) if regroupings else rounds,
         regroupings=regroupings,
         full_round_stride=2 if model.profile_sharing == "process" else 1,
+        thorough_stride=round(1.3 / density) if density < _MOST_SPARSE else 0,
     )

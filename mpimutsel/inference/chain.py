@@ -103,7 +103,7 @@ class Chain:
         self._settle()
         changes = int(self.mutation.tally[MUTATION_COUNT : MUTATION_COUNT + 16].sum())
         turns = anchor_turns(model, self.profiles.all_rows)
-        self.balance = balance_for(model, data.sites, changes, int(turns.sum()))
+        self.balance = balance_for(model, data.sites, data.tree.nodes - 1, changes, int(turns.sum()))
         self.regrouping = None
         if self.balance.regroupings:
             self.regrouping = Regrouping(self.profiles, self.base, self.mutation, describe_sites(data), turns)
@@ -138,7 +138,7 @@ class Chain:
         key, balance, paths = self._key + number * _KEYS_PER_SWEEP, self.balance, self.workshop.paths
         mutation, length = self.mutation, self.branches.length
         self.histories = paths.update(
-            self.histories, self.rates, mutation.mu, mutation.phi, length, balance.virtual, key
+            self.histories, self.rates, mutation.mu, mutation.phi, length, balance.virtual_rate(number), key
         )
         self.team.sum_to_root(paths.work.branch_tally)
         if self.team.is_root:

@@ -22,18 +22,19 @@ from mpimutsel.paths.site_rates import SiteRates, set_mutation, set_site
 CHANGES, STEP_ON_BRANCH, STEP_BELOW = range(3)
 _GUIDES_PER_NODE = 4
 _GAPS = 2 * LANES
-# Every branch of every site keeps some chance of a virtual event.
-_LEAST_ADDED_LENGTH, _LEAST_SITE_RATE = 0.003, 0.03
+# Every site keeps some chance of a virtual event.
+_LEAST_SITE_RATE = 0.03
 
 
 class VirtualRate(NamedTuple):
-    """A branch of length t expects per_length x (t + floor) x the site's mean rate of change.
+    """A branch of length t expects per_length x (t + floor + extra) x the site's mean rate of change.
 
     The floor lets changes cross nodes between short branches. It is cut to the mean length, where that is less.
     """
 
     per_length: float
     floor: float
+    extra: float = 0.003
 
 
 class PathWork(Record):
@@ -94,10 +95,10 @@ class PathUpdater:
 
 
 @routine
-def _lay_out_branches(work: PathWork, length: np.ndarray, per_length: float, floor: float) -> None:
+def _lay_out_branches(work: PathWork, length: np.ndarray, per_length: float, floor: float, extra: float) -> None:
     before, nodes = work.intensity_before, len(length)
     measure_subtrees(work.tips.parent, length, work.subtree_length)
-    added = min(work.subtree_length[0] / (nodes - 1), floor) + _LEAST_ADDED_LENGTH
+    added = min(work.subtree_length[0] / (nodes - 1), floor) + extra
     for node in range(1, nodes):
         intensity = per_length * (length[node] + added)
         before[node + 1], work.inverse_intensity[node] = before[node] + intensity, 1 / intensity
@@ -249,11 +250,12 @@ def _update_histories(
     length: np.ndarray,
     per_length: float,
     floor: float,
+    extra: float,
     key: int,
 ) -> int:
     """0 when done; else the room needed for one site's regions or, negated, for the new histories."""
     set_mutation(rates, mu, phi)
-    _lay_out_branches(work, length, per_length, floor)
+    _lay_out_branches(work, length, per_length, floor, extra)
     stream, streams = scratch(np.uint64, 1), scratch(np.uint64, LANES)
     for site in range(len(old.root)):
         # Ranks own whole runs of LANES sites, so one set of streams can serve a run.
