@@ -1,4 +1,4 @@
-"""How a sweep divides its effort. It follows from the data and the model, and affects speed alone."""
+"""How a sweep divides its effort. It follows from the data, the model and the sweep's number."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ _CHANGES_PER_REGROUPING = 30
 _THOROUGH_EXTRA, _FIRST_THOROUGH_SWEEP = 1.1, 5
 # Of changes for each branch and site. With more, ordinary sweeps are thorough enough.
 _MOST_SPARSE = 0.08
+_FIRST_SURCHARGE, _EARLY_SWEEPS = 40, 50
 
 
 class Balance(NamedTuple):
@@ -24,6 +25,7 @@ class Balance(NamedTuple):
     """Of parameter moves, for each update of the histories."""
     virtual: VirtualRate = VirtualRate(per_length=1.4, floor=0.1)
     regroupings: int = 0
+    """Splits, merges and transfers to try."""
     full_round_stride: int = 1
     thorough_stride: int = 0
     """0 for never."""
@@ -36,6 +38,14 @@ class Balance(NamedTuple):
     def is_full(self, turn: int) -> bool:
         """Whether this round also moves the mutation process and the base, which need fewer rounds than allocation."""
         return turn % self.full_round_stride == 0
+
+
+def log_surcharge(sweep: int) -> float:
+    """On each component, while the histories relax from their start.
+
+    A site that had its own profile too early would bend its history to it, and stay there for thousands of sweeps.
+    """
+    return _FIRST_SURCHARGE * max(1 - sweep / _EARLY_SWEEPS, 0)
 
 
 def anchor_turns(model: Specification, rows: Rows) -> np.ndarray:

@@ -5,10 +5,9 @@ from time import perf_counter
 
 import numpy as np
 
-from mpimutsel.accelerate.lanes import LANES
-from mpimutsel.data.dataset import Dataset
 from mpimutsel.fit import Arrays, with_prefix, without_prefix
-from mpimutsel.inference.balance import anchor_turns, balance_for
+from mpimutsel.inference.balance import anchor_turns, balance_for, log_surcharge
+from mpimutsel.inference.workshop import Workshop
 from mpimutsel.model.base import draw_new_profiles, tightening_slope
 from mpimutsel.model.branches import move_branches
 from mpimutsel.model.likeness import describe_sites
@@ -27,38 +26,15 @@ from mpimutsel.model.regrouping import Regrouping
 from mpimutsel.model.sharing import Sharing
 from mpimutsel.model.specification import Specification
 from mpimutsel.model.start import start_base, start_mutation, start_omegas, start_profiles
-from mpimutsel.parallel.team import Team
-from mpimutsel.paths.histories import histories_from_arrays, histories_to_arrays, read_tips
+from mpimutsel.paths.histories import histories_from_arrays, histories_to_arrays
 from mpimutsel.paths.parsimony import parsimonious_histories
 from mpimutsel.paths.site_rates import site_rates
-from mpimutsel.paths.statistics import MUTATION_COUNT, empty_rows, empty_summary, summarise
-from mpimutsel.paths.update import PathUpdater
-from mpimutsel.process.changes import list_changes
+from mpimutsel.paths.statistics import MUTATION_COUNT, empty_rows, summarise
 
 # A move's key is the chain's, plus the sweep's share of these, plus the round's, plus a number of its own.
 _KEYS_PER_SWEEP = 4096
 _KEYS_PER_ROUND = 16
 _SETTLING_ROUNDS = 8
-# A site that had its own profile too early would bend its history to it, and stay there for thousands of sweeps. So
-# regrouping starts with a surcharge on components, in units of log probability, which falls to nothing.
-_FIRST_SURCHARGE, _EARLY_SWEEPS = 40, 50
-
-
-class Workshop:
-    """A rank's sites, and the room for work on them that its chains use in turn."""
-
-    def __init__(self, data: Dataset, team: Team) -> None:
-        self.data, self.team = data, team
-        # Whole tiles, so that sums over lanes do not depend on the number of ranks.
-        starts = np.arange(0, data.sites, LANES)
-        # A site costs about as much as it has differences between neighbours on the tree.
-        changes = np.count_nonzero(np.diff(data.codons[:, np.argsort(data.tree.taxon_node)]), axis=1)
-        tiles = team.blocks(np.add.reduceat(changes + changes.mean() * 0.4 + 1, starts))
-        self.first_sites = np.minimum(tiles * LANES, data.sites)
-        self.sites = range(*self.first_sites[team.rank : team.rank + 2].tolist())
-        self.changes = list_changes(data.code)
-        self.paths = PathUpdater(read_tips(data, self.sites))
-        self.summary = empty_summary(self.changes, data.tree.parent, len(self.sites))
 
 
 class Chain:
@@ -148,9 +124,7 @@ class Chain:
         self._publish_globals()
         self._summarise()
         if self.regrouping:
-            self.regrouping.make_moves(
-                balance.regroupings, _FIRST_SURCHARGE * max(1 - number / _EARLY_SWEEPS, 0), key + 2
-            )
+            self.regrouping.make_moves(balance.regroupings, log_surcharge(number), key + 2)
         slope = base_slope = 0.0
         for turn in range(balance.rounds):
             key += _KEYS_PER_ROUND

@@ -57,10 +57,9 @@ class Integrator:
 
     def __init__(self, settings: Settings, data: Dataset, team: Team) -> None:
         self._rule, self._team, self._chain_count = settings.compare, team, settings.mcmc.chains
-        self._pool = ChainPool(self._chain_count, data, team)
         # Models that share a seed must not share their errors.
         model, seed = specify(settings, data), (settings.seed or 0, zlib.crc32(settings.full_model_name.encode()))
-        self._chains = {number: Chain(model, self._pool.workshop, (*seed, number)) for number in self._pool.numbers}
+        self._pool = ChainPool(self._chain_count, model, seed, data, team)
         self._has_ties = model.has_base
         self.steps, self.finished, self._stage, self._passes = 0, False, 0, _passes_per_chain(self._chain_count)
         self._last: Arrays = {}
@@ -71,7 +70,7 @@ class Integrator:
         self._schedule, self._stage_start = schedule, self.steps
         self._travellers = {
             number: _Traveller(chain, schedule, self._is_upward[number], moments)
-            for number, chain in self._chains.items()
+            for number, chain in self._pool.chains.items()
         }
 
     @property
@@ -133,15 +132,13 @@ class Integrator:
         return Progress("integrating", 1.0 if self.finished else self.steps / end, detail)
 
     def save(self) -> tuple[Arrays, Fit]:
-        chains, sums = self._pool.gather({number: chain.save() for number, chain in self._chains.items()}), self._sums()
         state = {
             "counts": np.array([self.steps, self._stage_start, self._stage]),
             "legs": self._schedule.legs,
             **with_prefix("last", self._last),
-            **with_prefix("sum", sums),
+            **with_prefix("sum", self._sums()),
+            **self._pool.save(),
         }
-        for number, arrays in enumerate(chains):
-            state |= with_prefix(f"chain{number}", arrays)
         if not (estimate := self._estimate()):
             return state, Fit(facts={"converged": False, "verdict": "There is no estimate yet."})
         return state, Fit(history=estimate.integrand(), facts=self._facts(estimate))
@@ -166,5 +163,4 @@ class Integrator:
             for number, traveller in self._travellers.items():
                 traveller.sums = {name: sums[number].copy() for name, sums in without_prefix("sum", state).items()}
         self.steps = steps
-        for number, chain in self._chains.items():
-            chain.load(without_prefix(f"chain{number}", state))
+        self._pool.load(state)

@@ -7,7 +7,6 @@ import numpy as np
 from mpimutsel.convergence import Diagnosis, by_monitored_name, profile_distance
 from mpimutsel.data.dataset import Dataset
 from mpimutsel.fit import Arrays, Fit, with_prefix, without_prefix
-from mpimutsel.inference.chain import Chain
 from mpimutsel.inference.chain_pool import ChainPool, Pieces
 from mpimutsel.inference.method import Progress
 from mpimutsel.inference.recorder import Recorder
@@ -23,12 +22,9 @@ class Sampler:
 
     def __init__(self, settings: Settings, data: Dataset, team: Team) -> None:
         self._settings, self._team, self._has_data = settings.mcmc, team, data.site_has_data
-        self._pool = ChainPool(settings.mcmc.chains, data, team)
-        model, capacity = specify(settings, data), samples_per_chain(settings.mcmc.chains, data)
-        self._recorders = {
-            number: Recorder(Chain(model, self._pool.workshop, (settings.seed or 0, number)), capacity)
-            for number in self._pool.numbers
-        }
+        self._pool = ChainPool(settings.mcmc.chains, specify(settings, data), (settings.seed or 0,), data, team)
+        capacity = samples_per_chain(settings.mcmc.chains, data)
+        self._recorders = {number: Recorder(chain, capacity) for number, chain in self._pool.chains.items()}
         self.steps, self.finished = 0, False
         self._warmup: int | None = None
         """Its length in sweeps, once it is over."""
@@ -41,7 +37,7 @@ class Sampler:
 
     @property
     def root_seconds(self) -> float:
-        return self._pool.workshop.team.root_seconds
+        return self._pool.root_seconds
 
     @property
     def _phase_sweeps(self) -> int:
@@ -100,7 +96,7 @@ class Sampler:
 
     def save(self) -> tuple[Arrays, Fit]:
         recorders = self._recorders.items()
-        chains = self._pool.gather({number: recorder.chain.save() for number, recorder in recorders})
+        chains = self._pool.save()
         sums = self._pool.stack({number: _by_owner(recorder.sums) for number, recorder in recorders})
         samples = self._pool.stack({number: _by_owner(recorder.samples()) for number, recorder in recorders}, axis=1)
         if not self._team.is_root:
@@ -117,9 +113,7 @@ class Sampler:
             **with_prefix("sum", sums),
             **with_prefix("warmup", trace if self._warmup is None else {}),
         }
-        for number, arrays in enumerate(chains):
-            state |= with_prefix(f"chain{number}", arrays)
-        return state, fit
+        return state | chains, fit
 
     def _rule(self) -> np.ndarray:
         settings = self._settings
@@ -145,8 +139,8 @@ class Sampler:
         self._warmup = None if warmup < 0 else warmup
         self._pieces = [without_prefix("warmup", state) or fit.trace]
         sums = without_prefix("sum", state)
+        self._pool.load(state)
         for number, recorder in self._recorders.items():
-            recorder.chain.load(without_prefix(f"chain{number}", state))
             recorder.load(draws, *({name: x[number] for name, x in group.items()} for group in (sums, fit.sample)))
         self._outlook, self.finished = Outlook(next_look or None, expected), next_look == 0
         if self._warmup is not None and not np.array_equal(state["rule"], self._rule()):

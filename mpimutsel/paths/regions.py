@@ -61,15 +61,13 @@ class Regions(Record):
 
 
 def empty_regions(room: int) -> Regions:
-    names = (
-        "place above at_depth end plain_tips length change_odds codon old_codon free free_under_free pinned_under_free"
-    )
+    names = "place above at_depth end plain_tips length change_odds codon old_codon"
+    names += " free free_under_free pinned_under_free"
     certain = aligned_zeros((64, 64), np.float32)
     np.fill_diagonal(certain, 1)
     lists = {name: np.zeros(room + 2 * LANES) for name in names.split()}
-    rows = {"weight": room, "entering": 64}
-    tables = {name: aligned_zeros((count, 64), np.float32) for name, count in rows.items()}
-    return Regions(count=0, frees=0, certain=certain, **lists, **tables)
+    weight, entering = aligned_zeros((room, 64), np.float32), aligned_zeros((64, 64), np.float32)
+    return Regions(count=0, frees=0, weight=weight, certain=certain, entering=entering, **lists)
 
 
 @inlined
@@ -191,8 +189,8 @@ def _draw_across_event(rate: np.ndarray, own: np.ndarray, old: int, change_odds:
 def redraw_codons(regions: Regions, rates: SiteRates, stream: np.ndarray) -> bool:
     """After filtering. False if every choice underflows somewhere; to keep the old history is then valid.
 
-    Whether an event changes the codon is decided by a uniform number. The one that led to the old history is drawn
-    anew from its range and reflected, so that real and virtual events trade places more often than by chance.
+    A uniform number decides each event. It is the reflection of one that would have made the event real or virtual as
+    it was. That is still uniform, and real and virtual events trade places more often than by chance.
     """
     codon, weight = regions.codon, regions.weight
     root_is_free = regions.plain_tips[0] == 0

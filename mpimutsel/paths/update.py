@@ -1,7 +1,7 @@
 """Update histories without a matrix exponential, in the manner of Rao & Teh (2013).
 
 Virtual events arrive by a Poisson process that ignores the codon. The codons between all events, real and virtual,
-are redrawn exactly, and the events that then change nothing are dropped.
+are redrawn, and the events that then change nothing are dropped.
 """
 
 from typing import NamedTuple
@@ -52,6 +52,7 @@ class PathWork(Record):
     ending: Indices
     """How many regions end at each node; all 0 between sites."""
     ended: Indices
+    """The running total of those."""
     branch_tally: IntTable
 
 
@@ -138,6 +139,27 @@ def _draw_virtual_events(work: PathWork, streams: np.ndarray, spacing: float) ->
 
 
 @inlined
+def _merge_events(work: PathWork, old: Histories, site: int, virtuals: int) -> None:
+    """Give each a region, in order, a run of virtual ones at a time. -1 marks their codons as still unknown."""
+    place, codon, virtual_place = work.regions.place, work.regions.codon, work.virtual_place
+    store(virtual_place, virtuals, np.inf)
+    virtual, region = 0, 1
+    for real in range(old.start[site], old.start[site + 1]):
+        run = LANES
+        while run == LANES:
+            ahead = load(virtual_place, virtual)
+            store(place, region, ahead)
+            store(codon, region, -1)
+            run = count_bits(mask_bits(ahead <= old.place[real]))
+            virtual, region = virtual + run, region + run
+        place[region], codon[region] = old.place[real], old.change[real] & 63
+        region += 1
+    for rest in range(0, virtuals - virtual, LANES):
+        store(place, region + rest, load(virtual_place, virtual + rest))
+        store(codon, region + rest, -1)
+
+
+@inlined
 def _find_holders(work: PathWork, count: int) -> None:
     """Each event lies in the last region before it that has not ended. Counting those that have gives its depth."""
     regions, ending, ended, sums = work.regions, work.ending, work.ended, scratch(np.int32, LANES)
@@ -159,29 +181,12 @@ def _find_holders(work: PathWork, count: int) -> None:
 def _cut_into_regions(
     work: PathWork, old: Histories, site: int, virtuals: int, length: np.ndarray, spacing: float
 ) -> None:
-    tips, regions, virtual_place = work.tips, work.regions, work.virtual_place
+    tips, regions = work.tips, work.regions
     place, above, end, codon = regions.place, regions.above, regions.end, regions.codon
     plain_before = tips.plain_before[tips.plain_row[site]]
-    first_real, last_real = old.start[site], old.start[site + 1]
-    count = regions.count = 1 + virtuals + last_real - first_real
+    count = regions.count = 1 + virtuals + old.start[site + 1] - old.start[site]
 
-    # Merge the two ordered lists, a run of virtual events at a time. -1 marks their codons as still unknown.
-    store(virtual_place, virtuals, np.inf)
-    virtual, region = 0, 1
-    for real in range(first_real, last_real):
-        run = LANES
-        while run == LANES:
-            ahead = load(virtual_place, virtual)
-            store(place, region, ahead)
-            store(codon, region, -1)
-            run = count_bits(mask_bits(ahead <= old.place[real]))
-            virtual, region = virtual + run, region + run
-        place[region], codon[region] = old.place[real], old.change[real] & 63
-        region += 1
-    for rest in range(0, count - region, LANES):
-        store(place, region + rest, load(virtual_place, virtual + rest))
-        store(codon, region + rest, -1)
-
+    _merge_events(work, old, site, virtuals)
     end[0], codon[0] = len(length), old.root[site]
     regions.plain_tips[0], regions.length[0] = plain_before[len(length)], work.subtree_length[0]
     for region in range(1, count):

@@ -2,7 +2,8 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from mpimutsel.data.genetic_code import AMINO_ACIDS
-from mpimutsel.inference.chain import Chain, Workshop
+from mpimutsel.inference.chain import Chain
+from mpimutsel.inference.workshop import Workshop
 from mpimutsel.model.specification import specify
 from mpimutsel.parallel.team import Team
 from mpimutsel.settings import Settings
