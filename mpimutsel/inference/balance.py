@@ -35,17 +35,18 @@ class Balance(NamedTuple):
         is_thorough = self.thorough_stride and sweep % self.thorough_stride == _FIRST_THOROUGH_SWEEP
         return self.virtual._replace(extra=_THOROUGH_EXTRA) if is_thorough else self.virtual
 
-    def is_full(self, turn: int) -> bool:
+    def is_full(self, round_number: int) -> bool:
         """Whether this round also moves the mutation process and the base, which need fewer rounds than allocation."""
-        return turn % self.full_round_stride == 0
+        return round_number % self.full_round_stride == 0
 
 
-def log_surcharge(sweep: int) -> float:
-    """On each component, while the histories relax from their start.
+def log_surcharge(sweep: int, warmup: int | None) -> float:
+    """On each component, while the histories relax from their start. A warm-up of a set length may cut it short.
 
     A site that had its own profile too early would bend its history to it, and stay there for thousands of sweeps.
     """
-    return _FIRST_SURCHARGE * max(1 - sweep / _EARLY_SWEEPS, 0)
+    end = _EARLY_SWEEPS if warmup is None else min(warmup, _EARLY_SWEEPS)
+    return _FIRST_SURCHARGE * (1 - sweep / end) if sweep < end else 0.0
 
 
 def anchor_turns(model: Specification, rows: Rows) -> np.ndarray:

@@ -41,6 +41,8 @@ class Chain:
     def __init__(self, model: Specification, workshop: Workshop, seed: tuple[int, ...]) -> None:
         data, sites, team = workshop.data, workshop.sites, workshop.team
         self.model, self.workshop, self.team = model, workshop, team
+        self.chosen_warmup: int | None = None
+        """If the user has set its length: the sweep from which all moves must be exact."""
         rng = np.random.default_rng(seed)
         self._key = int(rng.integers(2**62))
         self.histories = parsimonious_histories(data, sites, self._key - 1)
@@ -124,7 +126,7 @@ class Chain:
         self._publish_globals()
         self._summarise()
         if self.regrouping:
-            self.regrouping.make_moves(balance.regroupings, log_surcharge(number), key + 2)
+            self.regrouping.make_moves(balance.regroupings, log_surcharge(number, self.chosen_warmup), key + 2)
         slope = base_slope = 0.0
         for turn in range(balance.rounds):
             key += _KEYS_PER_ROUND

@@ -25,6 +25,8 @@ class Sampler:
         self._pool = ChainPool(settings.mcmc.chains, specify(settings, data), (settings.seed or 0,), data, team)
         capacity = samples_per_chain(settings.mcmc.chains, data)
         self._recorders = {number: Recorder(chain, capacity) for number, chain in self._pool.chains.items()}
+        for chain in self._pool.chains.values():
+            chain.chosen_warmup = settings.mcmc.warmup
         self.steps, self.finished = 0, False
         self._warmup: int | None = None
         """Its length in sweeps, once it is over."""

@@ -35,7 +35,7 @@ from mpimutsel.parallel.exact import from_fixed
 from mpimutsel.parallel.random import exponential, open_stream, subkey
 from mpimutsel.paths.statistics import PROFILE_STATISTICS
 
-# A planned move also has its number in the sequence, and the first of its lanes: one for each component that it leaves.
+# A planned move also has its number in the sequence, and the first of its lanes: one for each resulting component.
 _NUMBER, _LANE, _PLAN_COLUMNS = range(MOVE_COLUMNS, MOVE_COLUMNS + 3)
 # The rows of a tile of outcomes, after ln psi. A move's first lane holds the terms of its ratio that need no profile.
 _IMPORTANCE, _LOG_ODDS, _OUTCOME_ROWS = range(20, 23)
@@ -93,10 +93,11 @@ class Regrouping:
         sharing, work, made = self._sharing, self._work, 0
         profiles = sharing.mixture
         while made < moves:
+            # Every rank must have the same room, since running out of it ends a loop of collectives.
             if profiles.count == len(profiles.size):
                 make_room(profiles, profiles.count + 1)
             if len(work.importance) < len(profiles.size):
-                work.importance = work.changed_by = np.zeros(len(profiles.size))
+                work.importance, work.changed_by = np.zeros(len(profiles.size)), np.zeros(len(profiles.size))
             sharing.collect()
             made = _regroup(work, made, moves, log_surcharge, key)
         sharing.count_sites()

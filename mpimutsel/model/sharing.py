@@ -87,7 +87,7 @@ class Sharing:
             self.team.join(self._allocation, self.first_sites)
 
     def share_rows(self) -> None:
-        """After the rows have changed. They are far smaller than the components' sums, and change less often."""
+        """After the rows have changed. They are far smaller than the components' sums."""
         if self.is_shared:
             rows, start, first = self.rows, self.all_rows.start, self.mixture.first_site
             start[first + 1 : first + len(rows.start)] = np.diff(rows.start)

@@ -164,6 +164,7 @@ def filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) ->
 
 @inlined
 def _chance_of_no_change(rate: np.ndarray, own: np.ndarray, old: int, change_odds: float) -> float:
+    """The share of u for which `_draw_across_event` changes nothing."""
     changing = np.float32(0)
     for flip in range(9):
         changing += rate[flip, old] * own[old ^ FLIPS[flip]]
@@ -187,7 +188,7 @@ def _draw_across_event(rate: np.ndarray, own: np.ndarray, old: int, change_odds:
 
 @routine
 def redraw_codons(regions: Regions, rates: SiteRates, stream: np.ndarray) -> bool:
-    """After filtering. False if every choice underflows somewhere; to keep the old history is then valid.
+    """After filtering. False if every choice underflows somewhere, and the old history must stay.
 
     A uniform number decides each event. It is the reflection of one that would have made the event real or virtual as
     it was. That is still uniform, and real and virtual events trade places more often than by chance.

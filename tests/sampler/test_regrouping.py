@@ -8,11 +8,13 @@ from scipy.special import gammaln, logsumexp
 from mpimutsel.accelerate.jit import kernel
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.accelerate.record import scratch
+from mpimutsel.inference.sampler import Sampler
 from mpimutsel.model import likeness
 from mpimutsel.model.profile_guess import GUESS_ROWS, draw_from_guess, guess_profiles, log_importance
+from mpimutsel.model.regrouping import Regrouping
 from mpimutsel.parallel.random import open_lane_streams
 from tests import plain
-from tests.sampler.common import new_chain, small_gene, variable_gene
+from tests.sampler.common import finish, new_chain, new_method, small_gene, variable_gene
 
 
 @kernel
@@ -100,6 +102,14 @@ def test_partners_are_the_nearest_sites_of_their_part(most_candidates, monkeypat
         others = sorted(set(range(site % parts, len(looks), parts)) - {site})
         others.sort(key=lambda other, site=site: ((looks[other] - looks[site]) ** 2).sum())
         assert found.tolist() == sorted(others[: likeness.NEIGHBOURS])
+
+
+@pytest.mark.parametrize("warmup", [0, 5])
+def test_no_draw_is_made_under_the_early_surcharge(warmup, monkeypatch):
+    surcharges = []
+    monkeypatch.setattr(Regrouping, "make_moves", lambda self, moves, surcharge, key: surcharges.append(surcharge))
+    finish(new_method(Sampler, variable_gene(4), mcmc={"chains": 1, "warmup": warmup, "draws": 10}))
+    assert [surcharge > 0 for surcharge in surcharges] == [True] * warmup + [False] * 11
 
 
 @pytest.mark.parametrize(("sites", "regroups"), [(1, False), (2, True)])
