@@ -10,7 +10,6 @@ from mpimutsel.inference.balance import anchor_turns, balance_for, log_surcharge
 from mpimutsel.inference.workshop import Workshop
 from mpimutsel.model.base import draw_new_profiles, tightening_slope
 from mpimutsel.model.branches import move_branches
-from mpimutsel.model.likeness import describe_sites
 from mpimutsel.model.mutation import FIRST_ROUND, LATER_ROUND, SETTLING, apply_stretch, move_mutation
 from mpimutsel.model.omega import (
     OMEGA_STATISTICS,
@@ -84,7 +83,7 @@ class Chain:
         self.balance = balance_for(model, data.sites, data.tree.nodes - 1, changes, int(turns.sum()))
         self.regrouping = None
         if self.balance.regroupings:
-            self.regrouping = Regrouping(self.profiles, self.base, self.mutation, describe_sites(data), turns)
+            self.regrouping = Regrouping(self.profiles, self.base, self.mutation, workshop.looks, turns)
 
     def _settle(self) -> None:
         """Fit the parameters roughly to the starting histories, which would otherwise be redrawn under nonsense."""

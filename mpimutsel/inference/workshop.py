@@ -1,9 +1,12 @@
 """A rank's sites, and the room for work on them that its chains use in turn."""
 
+from functools import cached_property
+
 import numpy as np
 
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.data.dataset import Dataset
+from mpimutsel.model.likeness import describe_sites
 from mpimutsel.parallel.team import Team
 from mpimutsel.paths.histories import read_tips
 from mpimutsel.paths.statistics import empty_summary
@@ -24,3 +27,8 @@ class Workshop:
         self.changes = list_changes(data.code)
         self.paths = PathUpdater(read_tips(data, self.sites))
         self.summary = empty_summary(self.changes, data.tree.parent, len(self.sites))
+
+    @cached_property
+    def looks(self) -> np.ndarray:
+        """Of all the gene's sites. Only chains that regroup need them."""
+        return describe_sites(self.data)

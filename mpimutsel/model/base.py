@@ -52,11 +52,11 @@ def log_hyperprior(base: Base, concentration: float, log_shapes: float) -> float
 
 
 @routine
-def log_base_constant(base: Base) -> float:
-    """Of the Dirichlet's density."""
-    constant = math.lgamma(base.shape.sum())
+def log_dirichlet_constant(shape: np.ndarray, factor: float) -> float:
+    """For the shapes times a factor."""
+    constant = math.lgamma(shape.sum() * factor)
     for amino_acid in range(20):
-        constant -= math.lgamma(base.shape[amino_acid])
+        constant -= math.lgamma(shape[amino_acid] * factor)
     return constant
 
 
@@ -109,10 +109,9 @@ def _sum_log_profiles(base: Base, profiles: Mixture, log_profile_sum: np.ndarray
 @routine
 def _log_dirichlet(shape: np.ndarray, factor: float, log_profile_sum: np.ndarray, components: int) -> float:
     """The density of the components' profiles, under the shapes times a factor."""
-    density = components * math.lgamma(shape.sum() * factor)
+    density = components * log_dirichlet_constant(shape, factor)
     for amino_acid in range(20):
-        own = shape[amino_acid] * factor
-        density += own * log_profile_sum[amino_acid] - components * math.lgamma(own)
+        density += shape[amino_acid] * factor * log_profile_sum[amino_acid]
     return density
 
 

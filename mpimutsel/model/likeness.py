@@ -4,7 +4,8 @@ import numpy as np
 
 from mpimutsel.accelerate.jit import inlined
 from mpimutsel.accelerate.lanes import LANES, load, total
-from mpimutsel.data.dataset import MISSING, Dataset
+from mpimutsel.data.dataset import Dataset
+from mpimutsel.data.tip_values import amino_acid_counts
 from mpimutsel.paths.site_rates import PROFILE_WIDTH
 
 NEIGHBOURS = 16
@@ -15,10 +16,8 @@ _SITES_AT_ONCE = 128
 
 def describe_sites(data: Dataset) -> np.ndarray:
     """Each amino acid's count on a logarithmic scale. Small whole numbers make distances exact, in any order."""
-    amino_acid = np.append(data.code.amino_acid, 20)
     looks = np.zeros((data.sites, PROFILE_WIDTH), np.float32)
-    for site, codons in enumerate(data.codons):
-        looks[site, :20] = np.bincount(amino_acid[np.minimum(codons, MISSING)], minlength=21)[:20]
+    looks[:, :20] = amino_acid_counts(data)
     return np.round(8 * np.log1p(looks))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from mpimutsel.accelerate.jit import inlined, kernel, routine
 from mpimutsel.accelerate.lanes import LANES, store
 from mpimutsel.accelerate.record import IndexTable, Ints, Record, Singles, SingleTiles, aligned_zeros, scratch
-from mpimutsel.model.base import Base, log_base_constant
+from mpimutsel.model.base import Base, log_dirichlet_constant
 from mpimutsel.model.likeness import nearest_sites
 from mpimutsel.model.mixture import make_room, tiles_of
 from mpimutsel.model.mutation import Mutation
@@ -209,7 +209,7 @@ def _carry_out(work: _Work, move: np.ndarray, key: int) -> None:
 def _regroup(work: _Work, number: int, moves: int, log_surcharge: float, key: int) -> int:
     """Make the moves from this number on, and return the next: short of `moves` if the components need more room."""
     profiles, guess = work.groups.profiles, scratch(np.float32, (GUESS_ROWS, LANES))
-    log_constant = math.log(profiles.granularity) + log_base_constant(work.base) - log_surcharge
+    log_constant = math.log(profiles.granularity) + log_dirichlet_constant(work.base.shape, 1.0) - log_surcharge
     for tile in range(tiles_of(profiles.count)):
         statistics, importance = profiles.statistics[tile], work.importance[tile * LANES :]
         guess_profiles(work.base, work.mutation, statistics, guess)

@@ -49,7 +49,6 @@ class Regions(Record):
     """At the region's event, the weight of a change over that of none, for each unit of rate."""
     codon: Indices
     old_codon: Indices
-    frees: int
     free: Indices
     free_under_free: Indices
     pinned_under_free: Indices
@@ -67,7 +66,7 @@ def empty_regions(room: int) -> Regions:
     np.fill_diagonal(certain, 1)
     lists = {name: np.zeros(room + 2 * LANES) for name in names.split()}
     weight, entering = aligned_zeros((room, 64), np.float32), aligned_zeros((64, 64), np.float32)
-    return Regions(count=0, frees=0, weight=weight, certain=certain, entering=entering, **lists)
+    return Regions(count=0, weight=weight, certain=certain, entering=entering, **lists)
 
 
 @inlined
@@ -129,8 +128,8 @@ def _restrict_to_ambiguous_tips(regions: Regions, tips: Tips, site: int) -> None
 
 
 @routine
-def filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) -> None:
-    """Weigh each codon of each free region by all that lies below."""
+def _filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) -> int:
+    """Weigh each codon of each free region by all that lies below, and count those regions."""
     above, plain_tips, weight, codon = regions.above, regions.plain_tips, regions.weight, regions.codon
     # Lists, made without a branch, let each loop below run without one.
     regions.free[0] = 0
@@ -141,7 +140,6 @@ def filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) ->
         frees += is_free
         under_free += is_free & hangs_from_free
         pinned += (not is_free) & hangs_from_free
-    regions.frees = frees
 
     for index in range(frees):
         region = regions.free[index]
@@ -160,6 +158,7 @@ def filter_upwards(regions: Regions, rates: SiteRates, tips: Tips, site: int) ->
         _pass_up_pinned(regions, regions.pinned_under_free[index])
     for index in range(under_free - 1, -1, -1):
         _pass_up_free(regions, rates.rate, regions.free_under_free[index])
+    return frees
 
 
 @inlined
@@ -187,14 +186,14 @@ def _draw_across_event(rate: np.ndarray, own: np.ndarray, old: int, change_odds:
 
 
 @routine
-def redraw_codons(regions: Regions, rates: SiteRates, stream: np.ndarray) -> bool:
-    """After filtering. False if every choice underflows somewhere, and the old history must stay.
+def redraw_codons(regions: Regions, rates: SiteRates, tips: Tips, site: int, stream: np.ndarray) -> bool:
+    """Replace `regions.codon`. False if every choice underflows somewhere, and the old history must stay.
 
     A uniform number decides each event. It is the reflection of one that would have made the event real or virtual as
     it was. That is still uniform, and real and virtual events trade places more often than by chance.
     """
     codon, weight = regions.codon, regions.weight
-    root_is_free = regions.plain_tips[0] == 0
+    frees, root_is_free = _filter_upwards(regions, rates, tips, site), regions.plain_tips[0] == 0
     for start in range(0, regions.count, LANES):
         store(regions.old_codon, start, load(codon, start))
     if root_is_free:
@@ -204,7 +203,7 @@ def redraw_codons(regions: Regions, rates: SiteRates, stream: np.ndarray) -> boo
         codon[0] = choose(stream, at_root, 4)
         if codon[0] < 0:
             return False
-    for index in range(root_is_free, regions.frees):
+    for index in range(root_is_free, frees):
         region = regions.free[index]
         above, odds = regions.above[region], regions.change_odds[region]
         staying = _chance_of_no_change(rates.rate, weight[region], regions.old_codon[above], odds)

@@ -14,7 +14,7 @@ from mpimutsel.accelerate.record import Floats, Indices, IntTable, Record, align
 from mpimutsel.parallel.exact import to_fixed
 from mpimutsel.parallel.random import exponential_pair, open_lane_streams, open_stream, subkey, uniform
 from mpimutsel.paths.histories import MARGIN, Histories, Tips, empty_histories, length_below, measure_subtrees
-from mpimutsel.paths.regions import Regions, empty_regions, filter_upwards, redraw_codons
+from mpimutsel.paths.regions import Regions, empty_regions, redraw_codons
 from mpimutsel.paths.site_rates import SiteRates, set_mutation, set_site
 
 # The columns of `branch_tally`. The rate of leaving the present codon, summed over sites, steps at each change:
@@ -275,8 +275,7 @@ def _update_histories(
         if new.start[site] + needed > len(new.place):
             return -(new.start[site] + needed)
         _cut_into_regions(work, old, site, virtuals, length, spacing)
-        filter_upwards(work.regions, rates, work.tips, site)
-        if not redraw_codons(work.regions, rates, stream):
+        if not redraw_codons(work.regions, rates, work.tips, site, stream):
             _cut_into_regions(work, old, site, virtuals, length, spacing)
         _keep_changes(work.regions, new, site)
         _slide_and_tally(new, site, rates.leaving, length, work.branch_tally, stream)
