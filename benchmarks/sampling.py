@@ -124,9 +124,15 @@ def converge_case(arguments: Namespace) -> Iterator[Row]:
 def ranks_case(arguments: Namespace) -> Iterator[Row]:
     folder = arguments.scratch / "scaling"
     usage_of([*PRODUCT, "scaling", "--ranks", "1,2", "-o", folder, *options(_gene(arguments, "pb2"))])
-    two = next(row for row in _table(folder / "scaling.tsv") if (row["study"], row["ranks"]) == ("strong", "2"))
+    one, two = (
+        row for row in _table(folder / "scaling.tsv") if (row["study"], row["source"]) == ("strong", "measured")
+    )
     yield at_least("one chain on pb2: 2 ranks against 1", float(two["speedup"]), 1.8)
-    yield at_most("the root's serial share, %", 100 * float(two["serial"]) / float(two["seconds_per_step"]), 2)
+    percent = 100 / float(two["seconds_per_step"])
+    yield at_most("the root's serial share, %", float(two["serial"]) * percent, 2)
+    yield Row("work that both ranks repeat, %", (2 * float(two["site_work"]) - float(one["site_work"])) * percent)
+    for part in ("communication", "waiting"):
+        yield Row(f"{part}, %", float(two[part]) * percent)
 
 
 def _sweep_seconds(settings: Gene, draws: int) -> tuple[float, float]:

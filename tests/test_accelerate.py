@@ -19,7 +19,7 @@ from mpimutsel.accelerate.lanes import (
     where,
 )
 from mpimutsel.accelerate.record import Floats, FloatTable, Record, scratch
-from mpimutsel.model.metropolis import overrelax_gamma
+from mpimutsel.model.metropolis import overrelax_gammas
 from mpimutsel.parallel.random import log_gamma, open_lane_streams, open_stream, uniform_pair
 
 
@@ -115,16 +115,17 @@ def test_gamma_variates(shape):
 
 
 @kernel
-def overrelax_each(shape, values):
-    for index in range(len(values)):
-        values[index] = overrelax_gamma(open_stream(scratch(np.uint64, 1), 7, index), values[index], shape)
+def overrelax_each(shape, log_values):
+    for index in range(len(log_values)):
+        overrelax_gammas(index, shape, log_values[index], len(shape))
 
 
-@pytest.mark.parametrize("shape", [0.5, 4.0, 300.0])
+@pytest.mark.parametrize("shape", [0.5, 4.0, 20.0, 300.0, 1e6])
 def test_overrelaxation_keeps_the_gamma_distribution(shape):
-    before = np.random.default_rng(0).gamma(shape, size=500_000)
-    after = before.copy()
-    overrelax_each(shape, after)
+    before = np.random.default_rng(0).gamma(shape, size=512_000)
+    log_values = np.log(before).astype(np.float32).reshape(-1, 20, LANES)
+    overrelax_each(np.full((20, LANES), shape, np.float32), log_values)
+    after = np.exp(log_values.ravel().astype(float))
     assert stats.kstest(after, stats.gamma(shape).cdf).pvalue > 1e-3
     assert np.corrcoef(before, after)[0, 1] < (-0.7 if shape >= 4 else 0.01)
 

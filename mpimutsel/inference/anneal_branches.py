@@ -18,7 +18,7 @@ from mpimutsel.likelihood.forks import Forks
 from mpimutsel.likelihood.pruning import Pruner, copy_profile, prune, rescaled
 from mpimutsel.likelihood.series import extend, propagate, set_weights, start
 from mpimutsel.likelihood.site_process import set_profile
-from mpimutsel.parallel.collective import team_sum
+from mpimutsel.parallel.collective import Link, team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
 from mpimutsel.parallel.random import accepts, open_stream
 
@@ -34,7 +34,7 @@ class BranchWalk(Record):
     pruner: Pruner
     sites: Ints
     gene_sites: int
-    sum_callback: int
+    link: Link
     route: Ints
     """Each node on the way down to it, and each fork again, negated, on the way back up."""
     jump: FloatTables
@@ -49,12 +49,12 @@ class BranchWalk(Record):
     """How many of the products are."""
 
 
-def make_branch_walk(pruner: Pruner, sites: np.ndarray, gene_sites: int, sum_callback: int) -> BranchWalk:
+def make_branch_walk(pruner: Pruner, sites: np.ndarray, gene_sites: int, link: Link) -> BranchWalk:
     return BranchWalk(
         pruner=pruner,
         sites=sites,
         gene_sites=gene_sites,
-        sum_callback=sum_callback,
+        link=link,
         route=_route(pruner.forks),
         jump=aligned_zeros((len(sites), STAY + 1, 64), np.float64),
         jump_rate=np.zeros(len(sites)),
@@ -128,7 +128,7 @@ def _log_likelihood(walk: BranchWalk, node: int, length: float) -> int:
                 if k < _KEPT_TERMS:
                     walk.products[row, k] = product
         total[0] += to_fixed(math.log(likelihood * series.normaliser))
-    team_sum(walk.sum_callback, total)
+    team_sum(walk.link, total)
     return total[0]
 
 

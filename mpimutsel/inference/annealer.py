@@ -13,6 +13,7 @@ from mpimutsel.inference.landscape import Estimate, Landscape
 from mpimutsel.inference.method import Progress
 from mpimutsel.likelihood.pruning import make_room
 from mpimutsel.likelihood.series import EXACT, SEARCH
+from mpimutsel.parallel.collective import link_to
 from mpimutsel.parallel.exact import ONE
 from mpimutsel.parallel.team import Team
 from mpimutsel.settings import Settings
@@ -30,7 +31,7 @@ class Annealer:
         self.landscape = land = Landscape(settings, dataset, team)
         self.heat = Heat(tau=1.0, seed=settings.seed, cycle=0)
         walked = land.scored if "branches" in land.free else land.scored[:0]
-        self.walk = make_branch_walk(land.pruner, walked, dataset.sites, team.sum_callback)
+        self.walk = make_branch_walk(land.pruner, walked, dataset.sites, link_to(team))
         self.history = np.zeros((0, 3))
         """After each cycle: tau, the objective and its penalty."""
         self.present = self.best = self._scored(land.start.point, land.start.site_profiles)

@@ -11,6 +11,7 @@ from mpimutsel.paths.update import VirtualRate
 # Rough microseconds of a round: its fixed part, and that for each site. Only their ratio to an update's matters.
 _ROUND_COST = {"gene": (25, 0.03), "finite": (20, 0.08), "process": (35, 0.08), "site": (25, 0.8)}
 _MOST_ROUNDS, _MOST_ROUNDS_WITHOUT_CHOICES, _LEAST_ROUNDS_BESIDE_REGROUPING = 12, 2, 6
+_ENOUGH_FULL_ROUNDS = 3
 # Of nonsynonymous changes. With fewer, a site finds its components well enough by allocation.
 _LEAST_ANCHOR_CHANGES, _MOST_TURNS = 20, 64
 _CHANGES_PER_REGROUPING = 30
@@ -72,10 +73,11 @@ def balance_for(model: Specification, sites: int, branches: int, changes: int, t
     regroupings = min(turns, changes // _CHANGES_PER_REGROUPING)
     left = update * (1 - regroupings * _CHANGES_PER_REGROUPING / max(changes, 1))
     rounds = min(round(1 + left / (fixed + per_site * sites)), most)
+    rounds = max(rounds, _LEAST_ROUNDS_BESIDE_REGROUPING) if regroupings else rounds
     density = (changes + sites) / (sites * branches)
     return Balance(
-        rounds=max(rounds, _LEAST_ROUNDS_BESIDE_REGROUPING) if regroupings else rounds,
+        rounds=rounds,
         regroupings=regroupings,
-        full_round_stride=2 if model.profile_sharing == "process" else 1,
+        full_round_stride=max(rounds // _ENOUGH_FULL_ROUNDS, 2) if model.profile_sharing == "process" else 1,
         thorough_stride=round(1.3 / density) if density < _MOST_SPARSE else 0,
     )

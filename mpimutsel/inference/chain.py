@@ -7,9 +7,10 @@ import numpy as np
 
 from mpimutsel.fit import Arrays, with_prefix, without_prefix
 from mpimutsel.inference.balance import anchor_turns, balance_for, log_surcharge
+from mpimutsel.inference.messages import share_globals, sum_over_ranks
 from mpimutsel.inference.workshop import Workshop
 from mpimutsel.model.base import draw_new_profiles, tightening_slope
-from mpimutsel.model.branches import move_branches
+from mpimutsel.model.branches import move_branches, sum_branch_statistics
 from mpimutsel.model.mutation import FIRST_ROUND, LATER_ROUND, SETTLING, apply_stretch, move_mutation
 from mpimutsel.model.omega import (
     OMEGA_STATISTICS,
@@ -50,7 +51,7 @@ class Chain:
         self.mutation.tally = workshop.summary.mutation_tally
         self.branches, self.base = self.mutation.branches, start_base(model, rng)
 
-        profiles = start_profiles(model, data, sites, rng)
+        profiles = start_profiles(model, data, workshop.link, workshop.first_sites, rng)
         self._profile_moves = ProfileMoves(
             profiles=profiles, base=self.base, mutation=self.mutation, work=np.zeros((0, 0, 0))
         )
@@ -59,20 +60,18 @@ class Chain:
             profiles,
             workshop.summary.rows,
             team,
-            workshop.first_sites,
             None if model.fixed.granularity else model.priors.granularity_mean,
             partial(draw_new_profiles, self.base, profiles),
             partial(tabulate_profiles, profiles, self.mutation),
         )
         self.omegas = None
         if model.omega_sharing:
-            omegas = start_omegas(model, data, sites, rng)
+            omegas = start_omegas(model, workshop.link, workshop.first_sites, rng)
             self.omegas = Sharing(
                 model.omega_sharing,
                 omegas,
                 empty_rows(len(sites), OMEGA_STATISTICS),
                 team,
-                workshop.first_sites,
                 None if model.fixed.omega_granularity else model.priors.granularity_mean,
                 partial(draw_new_omegas, omegas, model.priors.omega_max),
                 partial(tabulate_omegas, omegas),
@@ -117,12 +116,12 @@ class Chain:
         self.histories = paths.update(
             self.histories, self.rates, mutation.mu, mutation.phi, length, balance.virtual_rate(number), key
         )
-        self.team.sum_to_root(paths.work.branch_tally)
+        sum_branch_statistics(self.workshop.link, self.branches, paths.work.branch_tally)
         if self.team.is_root:
             started = perf_counter()
-            move_branches(self.branches, paths.work.branch_tally, key + 1)
+            move_branches(self.branches, key + 1)
             self.team.root_seconds += perf_counter() - started
-        self._publish_globals()
+        share_globals(self.workshop.link, mutation, self.base, self.profiles.mixture, self.workshop.message)
         self._summarise()
         if self.regrouping:
             self.regrouping.make_moves(balance.regroupings, log_surcharge(number, self.chosen_warmup), key + 2)
@@ -130,14 +129,12 @@ class Chain:
         for turn in range(balance.rounds):
             key += _KEYS_PER_ROUND
             if self.profiles.allocates or self.omegas:
-                if turn and self.profiles.is_shared and balance.is_full(turn - 1):
-                    self.team.broadcast_all([mutation.mu, mutation.amino_acid_weight])
                 self.profiles.reallocate(key)
             if self.omegas:
                 self._move_omegas(self.omegas, key + 4)
-                slope += self.omegas.slope() if with_slopes and self.omegas.is_holder else 0
+                slope += self.omegas.slope() if with_slopes else 0
             self._move_profiles_and_mutation(key + 9, LATER_ROUND if turn else FIRST_ROUND, balance.is_full(turn))
-            if with_slopes and self.profiles.is_holder and self.model.has_profiles:
+            if with_slopes and self.model.has_profiles:
                 slope += self.profiles.slope()
                 base_slope += tightening_slope(self.base, self.profiles.mixture) if self.model.has_base else 0
         self._finish_sweep()
@@ -145,7 +142,7 @@ class Chain:
 
     def _summarise(self) -> None:
         summarise(self.workshop.summary, self.histories, self.branches.length, self.rates.omega)
-        self.team.sum(self.mutation.tally)
+        sum_over_ranks(self.workshop.link, self.mutation.tally)
         self.profiles.share_rows()
 
     def _move_omegas(self, omegas: Sharing, key: int) -> None:
@@ -153,29 +150,21 @@ class Chain:
         omegas.share_rows()
         omegas.reallocate(key)
         omegas.gather_statistics()
-        if omegas.is_holder and not self.model.fixed.omega:
-            started = perf_counter()
+        if not self.model.fixed.omega:
             move_omegas(omegas.mixture, self.model.priors.omega_max, key + 4)
-            omegas.note_root_work(started)
-        omegas.publish()
         spread_omegas(omegas.mixture, self.rates.omega, self.workshop.summary)
         self.profiles.share_rows()
 
     def _move_profiles_and_mutation(self, key: int, stage: int, is_full: bool = True) -> None:
         self.profiles.gather_statistics()
-        if self.profiles.is_holder:
-            started = perf_counter()
-            if self.model.profiles_move:
-                move_profiles(self._profile_moves, is_full, key)
-            if is_full:
-                move_mutation(self.mutation, self.profiles.mixture, stage, key + 1)
-            self.profiles.note_root_work(started)
+        if self.model.profiles_move:
+            move_profiles(self._profile_moves, is_full, key)
+        if is_full:
+            move_mutation(self.mutation, self.profiles.mixture, stage, key + 1)
 
     def _finish_sweep(self) -> None:
-        """Give every rank the parameters, and every site its own."""
+        """Give every site its parameters."""
         apply_stretch(self.mutation)
-        self._publish_globals()
-        self.profiles.publish()
         spread_profiles(self.profiles.mixture, self.rates)
         if self.omegas:
             spread_omegas(self.omegas.mixture, self.rates.omega, self.workshop.summary)
@@ -183,14 +172,6 @@ class Chain:
     def _global_arrays(self) -> Arrays:
         mutation = self.mutation
         return {"rho": mutation.rho, "phi": mutation.phi, "shape": self.base.shape, "length": self.branches.length}
-
-    def _publish_globals(self) -> None:
-        if self.team.size > 1:
-            branches, profiles = self.branches, self.profiles.mixture
-            numbers = np.array([branches.prior_rate, branches.stretch, branches.free_total, profiles.granularity])
-            arrays = [*self._global_arrays().values(), self.mutation.mu, self.mutation.amino_acid_weight, numbers]
-            self.team.broadcast_all(arrays)
-            branches.prior_rate, branches.stretch, branches.free_total, profiles.granularity = numbers
 
     def _sharings(self) -> dict[str, Sharing]:
         return {"profile": self.profiles} | ({"omega": self.omegas} if self.omegas else {})

@@ -8,11 +8,13 @@ from mpimutsel.accelerate.lanes import LANES, convert, load, store, total
 from mpimutsel.accelerate.record import Floats, FloatTable, Indices, Ints, IntTable, Record
 from mpimutsel.fit import OMEGA_THRESHOLDS, Arrays
 from mpimutsel.inference.chain import Chain
+from mpimutsel.parallel.collective import Link, team_sum
 from mpimutsel.parallel.exact import ONE, to_fixed
 from mpimutsel.paths.site_rates import PROFILE_WIDTH, SiteRates
 
 
 class _SiteSums(Record):
+    link: Link
     rates: SiteRates
     has_data: Indices
     nonsynonymous: Ints
@@ -40,6 +42,7 @@ def _add_draw(sums: _SiteSums) -> None:
         sums.nonsynonymous_sum[site] += sums.nonsynonymous[site]
         for threshold in range(len(sums.omega_thresholds)):
             sums.omega_above_sum[site, threshold] += omega[site] > sums.omega_thresholds[threshold]
+    team_sum(sums.link, sums.means)
 
 
 class Recorder:
@@ -51,6 +54,7 @@ class Recorder:
         has_data = workshop.data.site_has_data
         self._sites_with_data, count = max(1, int(has_data.sum())), len(workshop.sites)
         self._sums = _SiteSums(
+            link=workshop.link,
             rates=chain.rates,
             has_data=has_data[workshop.sites.start : workshop.sites.stop],
             nonsynonymous=workshop.summary.nonsynonymous,
@@ -102,7 +106,6 @@ class Recorder:
                     samples[:sample] = samples[::2]
                 samples[sample] = self._present[name]
 
-        chain.team.sum(self._sums.means)
         entropy, omega = (self._sums.means / (ONE * self._sites_with_data)).tolist()
         line: dict[str, float | np.ndarray] = {"rho": chain.mutation.rho.copy(), "phi": chain.mutation.phi.copy()}
         line |= chain.monitored()

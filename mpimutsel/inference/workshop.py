@@ -6,7 +6,9 @@ import numpy as np
 
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.data.dataset import Dataset
+from mpimutsel.inference.messages import empty_message
 from mpimutsel.model.likeness import describe_sites
+from mpimutsel.parallel.collective import link_to
 from mpimutsel.parallel.team import Team
 from mpimutsel.paths.histories import read_tips
 from mpimutsel.paths.statistics import empty_summary
@@ -16,7 +18,7 @@ from mpimutsel.process.changes import list_changes
 
 class Workshop:
     def __init__(self, data: Dataset, team: Team) -> None:
-        self.data, self.team = data, team
+        self.data, self.team, self.link = data, team, link_to(team)
         # Whole tiles, so that sums over lanes do not depend on the number of ranks.
         starts = np.arange(0, data.sites, LANES)
         # A site costs about as much as it has differences between neighbours on the tree.
@@ -24,6 +26,7 @@ class Workshop:
         tiles = team.blocks(np.add.reduceat(changes + changes.mean() * 0.4 + 1, starts))
         self.first_sites = np.minimum(tiles * LANES, data.sites)
         self.sites = range(*self.first_sites[team.rank : team.rank + 2].tolist())
+        self.message = empty_message(data.tree.nodes)
         self.changes = list_changes(data.code)
         self.paths = PathUpdater(read_tips(data, self.sites))
         self.summary = empty_summary(self.changes, data.tree.parent, len(self.sites))

@@ -9,8 +9,7 @@ from mpimutsel.accelerate.lane_math import exp, log
 from mpimutsel.accelerate.lanes import LANES, bits_mask, larger, load, spread, store, total, where
 from mpimutsel.accelerate.record import Floats, FloatTable, Record, scratch
 from mpimutsel.model.metropolis import STEP
-from mpimutsel.model.mixture import Mixture, lanes_before, tiles_of
-from mpimutsel.parallel.collective import team_sum
+from mpimutsel.model.mixture import Mixture, add_unknown_components, lanes_before, tiles_of
 from mpimutsel.parallel.exact import from_fixed, to_fixed
 from mpimutsel.parallel.random import accepts, jump, log_gamma_rows, open_lane_streams, uniform
 
@@ -81,7 +80,7 @@ def draw_new_profiles(base: Base, profiles: Mixture, key: int) -> None:
     for amino_acid in range(20):
         store(shape, amino_acid, base.shape[amino_acid])
     for first in range(profiles.occupied, profiles.count, LANES):
-        log_gamma_rows(open_lane_streams(streams, key, first), shape, drawn)
+        log_gamma_rows(open_lane_streams(streams, key, first), shape, drawn, 20)
         normalise(drawn)
         for component in range(first, min(first + LANES, profiles.count)):
             for amino_acid in range(20):
@@ -100,7 +99,7 @@ def _sum_log_profiles(base: Base, profiles: Mixture, log_profile_sum: np.ndarray
             # ln psi is about -1 / shape, so the product suits fixed point.
             sums[amino_acid] += to_fixed(total(value) * shape[amino_acid])
     sums[20] = profiles.occupied
-    team_sum(profiles.sum_callback, sums)
+    add_unknown_components(profiles, sums)
     for amino_acid in range(20):
         log_profile_sum[amino_acid] = from_fixed(sums[amino_acid]) / shape[amino_acid]
     return int(sums[20])

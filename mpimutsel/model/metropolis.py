@@ -1,13 +1,23 @@
-"""Metropolis moves on one number."""
+"""Metropolis moves that several parts of a model use."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from mpimutsel.accelerate.jit import routine
-from mpimutsel.parallel.random import accepts, gamma, jump, log_gamma, uniform
+from mpimutsel.accelerate.lane_math import exp_parts, log
+from mpimutsel.accelerate.lanes import LANES, larger, load, store, where
+from mpimutsel.accelerate.record import scratch
+from mpimutsel.parallel.random import (
+    MOST_GAMMA_ROWS,
+    accepts,
+    jump,
+    log_gamma_rows,
+    open_lane_streams,
+    uniform,
+    uniform_pair,
+)
 
 # The best step for `jump`, in standard deviations of the target.
 STEP = 2.2
@@ -32,15 +42,24 @@ def random_walk(log_density: Callable[..., float]) -> Callable[..., float]:
 
 
 @routine
-def overrelax_gamma(stream: np.ndarray, present: float, shape: float) -> float:
-    """A reversible move on a gamma variate: mostly a reflection in the cube root, where it is nearly symmetric.
+def overrelax_gammas(key: int, shape: np.ndarray, log_variate: np.ndarray, row_count: int) -> None:
+    """A reversible move on rows of gamma variates: mostly a reflection in the cube root, where they are near symmetric.
 
     A rate and its number of changes hold each other back. Overshooting takes them further than fresh draws would.
     """
-    if shape < _LEAST_REFLECTED_SHAPE or uniform(stream) < _FRESH_SHARE:
-        return gamma(stream, shape) if shape >= 1 else math.exp(log_gamma(stream, shape))
-    root = present ** (1 / 3)
-    mirrored = 2 * (shape - 1 / 3) ** (1 / 3) - root
-    if mirrored > 0 and accepts(stream, (3 * shape - 1) * math.log(mirrored / root) - mirrored**3 + present):
-        return mirrored**3
-    return present
+    streams, fresh = scratch(np.uint64, LANES), scratch(np.float32, (MOST_GAMMA_ROWS, LANES))
+    log_gamma_rows(open_lane_streams(streams, key, 0), shape, fresh, row_count)
+    open_lane_streams(streams, key, LANES)
+    for row in range(row_count):
+        middle, present = larger(load(shape, row) - 1 / 3, 1), load(log_variate, row)
+        power, rest = exp_parts((present - log(middle)) * (1 / 3))
+        # The cube root's excess over its mode, as a share of that.
+        excess = (power - 1) + power * rest
+        log_mirrored, square = log(larger(1 - excess, 1e-30)), excess * excess
+        # artanh(excess) beyond its first two terms, which near 0 would cancel it.
+        tail = excess * square * square * (((square * (1 / 11) + 1 / 9) * square + 1 / 7) * square + 1 / 5)
+        tail = where(square < 0.04, tail, (log(power + power * rest) - log_mirrored) * 0.5 - excess * (square / 3 + 1))
+        choice, decision = uniform_pair(streams)
+        reflected = where((excess < 1) & (log(decision) < tail * middle * -6), log(middle) + log_mirrored * 3, present)
+        is_fresh = (load(shape, row) < _LEAST_REFLECTED_SHAPE) | (choice < _FRESH_SHARE)
+        store(log_variate, row, where(is_fresh, load(fresh, row), reflected))

@@ -5,9 +5,22 @@ One component for the gene, one for each site, a fixed set and a Dirichlet proce
 
 import numpy as np
 
-from mpimutsel.accelerate.jit import inlined, kernel
+from mpimutsel.accelerate.jit import inlined, kernel, routine
 from mpimutsel.accelerate.lane_math import exp
-from mpimutsel.accelerate.lanes import LANES, convert, larger, largest, load, spread, store, total
+from mpimutsel.accelerate.lanes import (
+    LANES,
+    bits_mask,
+    convert,
+    larger,
+    largest,
+    load,
+    lowest_bit,
+    mask_bits,
+    spread,
+    store,
+    total,
+    where,
+)
 from mpimutsel.accelerate.record import (
     Indices,
     Ints,
@@ -19,7 +32,7 @@ from mpimutsel.accelerate.record import (
     aligned_zeros,
     scratch,
 )
-from mpimutsel.parallel.collective import team_sum
+from mpimutsel.parallel.collective import Link, even_run, join_even_runs, team_join, team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
 from mpimutsel.parallel.random import choose, open_stream
 from mpimutsel.paths.statistics import Rows
@@ -31,12 +44,16 @@ CLOSED = -1e30
 class Mixture(Record):
     """Tiles are (tile, row, lane). After a site's statistics comes one more row, which counts sites."""
 
-    first_site: int
-    first_component: int
-    """Not 0 only when each rank holds the components of its own sites."""
-    sum_callback: int
-    """Sums over the ranks that hold different components."""
+    link: Link
+    first_sites: Ints
+    """Where each rank's sites start, and then their number."""
+    is_shared: bool
+    """If not, each rank knows only its own sites and their components."""
+    sites: int
+    all_allocation: Indices
+    """Of the sites that the rank knows, padded with -1 to whole tiles."""
     allocation: Indices
+    """The part of that for its own sites."""
     occupied: int
     """The components that came out of the last allocation. They come first."""
     count: int
@@ -52,19 +69,29 @@ class Mixture(Record):
     tally: IntTable
     """(component, statistic) in fixed point."""
     statistics: SingleTiles
+    """Of the tiles that this rank holds."""
     size: Ints
     relabel: Indices
     score: SingleTable
 
 
-def new_mixture(values: np.ndarray, allocation: np.ndarray, statistics: int, first_site: int) -> Mixture:
-    """With one component for each row of `values`."""
+def new_mixture(
+    values: np.ndarray, allocation: np.ndarray | None, statistics: int, link: Link, first_sites: np.ndarray
+) -> Mixture:
+    """With one component for each row of `values`. Without an allocation, there is a row for each site."""
+    own, is_shared = slice(*first_sites[link.rank : link.rank + 2]), allocation is not None
+    if allocation is None:
+        values = values[own]
+        allocation, own = np.arange(len(values)), slice(len(values))
+    padded = np.pad(allocation.astype(np.int32), (0, -len(allocation) % LANES), constant_values=-1)
     empty = np.zeros((0, statistics + 1, LANES))
     mixture = Mixture(
-        first_site=first_site,
-        first_component=0,
-        sum_callback=0,
-        allocation=allocation,
+        link=link,
+        first_sites=first_sites,
+        is_shared=is_shared,
+        sites=len(allocation),
+        all_allocation=padded,
+        allocation=padded[own],
         occupied=0,
         count=0,
         strength=1.0,
@@ -117,17 +144,49 @@ def lanes_before(component: int, tile: int) -> int:
     return (1 << min(max(component - tile * LANES, 0), LANES)) - 1
 
 
+@inlined
+def held_tiles(mixture: Mixture) -> range:
+    """Those that this rank moves."""
+    tiles = tiles_of(mixture.count)
+    start, stop = even_run(mixture.link, mixture.link.rank, 0, tiles) if mixture.is_shared else (0, tiles)
+    return range(start, stop)
+
+
+@inlined
+def held_components(mixture: Mixture) -> range:
+    tiles = held_tiles(mixture)
+    return range(min(tiles.start * LANES, mixture.count), min(tiles.stop * LANES, mixture.count))
+
+
+@inlined
+def first_component(mixture: Mixture) -> int:
+    """The number, among those of all ranks, of this rank's component 0."""
+    return 0 if mixture.is_shared else mixture.first_sites[mixture.link.rank]
+
+
+@inlined
+def add_unknown_components(mixture: Mixture, sums: np.ndarray) -> None:
+    """Complete sums over the components that this rank knows. A short sum is quicker to repeat than to share out."""
+    if not mixture.is_shared:
+        team_sum(mixture.link, sums)
+
+
+@inlined
+def share_values(mixture: Mixture) -> None:
+    """After each rank has moved the tiles that it holds."""
+    if mixture.is_shared:
+        join_even_runs(mixture.link, mixture.value, 0, tiles_of(mixture.count))
+
+
 @kernel
 def allocate(mixture: Mixture, rows: Rows, key: int) -> None:
     """Each site chooses among the open components, by weight times likelihood."""
     table, score, log_weight = mixture.table, mixture.score, mixture.log_weight
     tiles, per_site = tiles_of(mixture.count), table.shape[1] - 1
-    for component in range(mixture.count, (tiles + tiles % 2) * LANES):
-        log_weight[component] = CLOSED
     stream = scratch(np.uint64, 1)
     for site in range(len(mixture.allocation)):
         if site % LANES == 0:
-            open_stream(stream, key, mixture.first_site + site)
+            open_stream(stream, key, mixture.first_sites[mixture.link.rank] + site)
         if log_weight[mixture.allocation[site]] <= CLOSED / 2:
             continue
         top = spread(np.float32, CLOSED)
@@ -146,25 +205,29 @@ def allocate(mixture: Mixture, rows: Rows, key: int) -> None:
         chosen = choose(stream, score, tiles)
         if chosen >= 0:
             mixture.allocation[site] = chosen
+    team_join(mixture.link, mixture.all_allocation, mixture.first_sites)
 
 
-@kernel
-def count_sites(mixture: Mixture, allocation: np.ndarray, drop_empty: bool) -> None:
-    """Size the components by the allocation of all their sites, and close up those that no site chose."""
-    size, value, kept = mixture.size, mixture.value, 0
+@routine
+def count_sites(mixture: Mixture, drop_empty: bool) -> None:
+    """Size the components by the allocation of all their sites. The last ones fill in for those that no site chose."""
+    allocation, size, value, relabel = mixture.all_allocation, mixture.size, mixture.value, mixture.relabel
     for component in range(mixture.count):
-        size[component] = 0
-    for component in allocation:
-        size[component] += 1
-    for component in range(mixture.count):
-        if size[component] or not drop_empty:
-            for row in range(value.shape[1] if kept < component else 0):
-                value[kept // LANES, row, kept % LANES] = value[component // LANES, row, component % LANES]
-            mixture.relabel[component], size[kept] = kept, size[component]
-            kept += 1
+        size[component], relabel[component] = 0, component
+    for site in range(mixture.sites):
+        size[allocation[site]] += 1
+    kept, hole = mixture.count, 0
+    while drop_empty and hole < kept:
+        if size[hole]:
+            hole += 1
+            continue
+        kept -= 1
+        for row in range(value.shape[1] if size[kept] else 0):
+            value[hole // LANES, row, hole % LANES] = value[kept // LANES, row, kept % LANES]
+        relabel[kept], size[hole] = hole, size[kept]
     mixture.occupied = mixture.count = kept
-    for site in range(len(allocation)):
-        allocation[site] = mixture.relabel[allocation[site]]
+    for site in range(mixture.sites):
+        allocation[site] = relabel[allocation[site]]
 
 
 @inlined
@@ -175,23 +238,39 @@ def add_site(sums: np.ndarray, rows: Rows, site: int, sign: int) -> None:
         sums[rows.statistic[index]] += sign * to_fixed(rows.value[index])
 
 
-@kernel
-def collect(mixture: Mixture, allocation: np.ndarray, rows: Rows) -> None:
-    """Add up the statistics of each component's sites, lay them out in lanes, and clear the last tile's spare ones."""
-    tally, value, statistics = mixture.tally, mixture.value, mixture.statistics
-    for component in range(mixture.count):
+@routine
+def tally_sites(mixture: Mixture, rows: Rows, first: int, stop: int) -> None:
+    """Add up the statistics of the sites of a run of components."""
+    allocation, tally = mixture.all_allocation, mixture.tally
+    for component in range(first, stop):
         for row in range(tally.shape[1]):
             tally[component, row] = 0
-    for site in range(len(allocation)):
-        add_site(tally[allocation[site]], rows, site, 1)
-    for component in range(mixture.count):
+    for start in range(0, len(allocation), LANES):
+        members = mask_bits((load(allocation, start) >= first) & (load(allocation, start) < stop))
+        while members:
+            site, members = start + lowest_bit(members), members & (members - 1)
+            add_site(tally[allocation[site]], rows, site, 1)
+
+
+@routine
+def lay_out_tally(mixture: Mixture) -> None:
+    """Put the held components' sums in lanes, and clear the last tile's spare ones."""
+    tally, value, statistics = mixture.tally, mixture.value, mixture.statistics
+    for component in held_components(mixture):
         for row in range(tally.shape[1]):
             statistics[component // LANES, row, component % LANES] = from_fixed(tally[component, row])
-    for spare in range(mixture.count, tiles_of(mixture.count) * LANES):
-        for row in range(tally.shape[1]):
-            statistics[spare // LANES, row, spare % LANES] = 0
-        for row in range(value.shape[1]):
-            value[spare // LANES, row, spare % LANES] = 0
+    last, used = mixture.count // LANES, bits_mask(lanes_before(mixture.count, mixture.count // LANES))
+    for rows in (statistics, value):
+        for row in range(rows.shape[1] if mixture.count % LANES else 0):
+            store(rows, (last, row), where(used, load(rows, (last, row)), 0))
+
+
+@kernel
+def gather_statistics(mixture: Mixture, rows: Rows, drop_empty: bool) -> None:
+    count_sites(mixture, drop_empty)
+    held = held_components(mixture)
+    tally_sites(mixture, rows, held.start, held.stop)
+    lay_out_tally(mixture)
 
 
 @kernel
@@ -199,10 +278,10 @@ def log_likelihood(mixture: Mixture) -> float:
     """The part of the histories' log-likelihood that the table holds, from the collected statistics."""
     result = scratch(np.int64, 1)
     result[0] = 0
-    for tile in range(tiles_of(mixture.occupied)):
+    for tile in held_tiles(mixture):
         by_lane = spread(np.float64, 0)
         for row in range(mixture.table.shape[1]):
             by_lane += convert(np.float64, load(mixture.table, (tile, row)) * load(mixture.statistics, (tile, row)))
         result[0] += to_fixed(total(by_lane))
-    team_sum(mixture.sum_callback, result)
+    team_sum(mixture.link, result)
     return from_fixed(result[0])

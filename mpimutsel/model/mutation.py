@@ -6,15 +6,15 @@ import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, kernel, routine
 from mpimutsel.accelerate.lane_math import exp, log
-from mpimutsel.accelerate.lanes import LANES, load, spread, store, total
+from mpimutsel.accelerate.lanes import LANES, bits_mask, convert, load, spread, store, total, where
 from mpimutsel.accelerate.record import Floats, Ints, Record, scratch
 from mpimutsel.model.branches import Branches
-from mpimutsel.model.metropolis import STEP, overrelax_gamma
-from mpimutsel.model.mixture import Mixture, tiles_of
+from mpimutsel.model.metropolis import STEP, overrelax_gammas
+from mpimutsel.model.mixture import Mixture, add_unknown_components, held_tiles, lanes_before, tiles_of
 from mpimutsel.parallel.collective import team_sum
 from mpimutsel.parallel.exact import from_fixed, to_fixed
-from mpimutsel.parallel.random import accepts, gamma, jump, log_gamma, open_stream, uniform
-from mpimutsel.paths.statistics import CODON_TIME, MUTATION_COUNT, PROFILE_STATISTICS, ROOT_NUCLEOTIDE, TIME
+from mpimutsel.parallel.random import accepts, gamma, jump, log_gamma, open_stream, subkey, uniform
+from mpimutsel.paths.statistics import CODON_TIME, MUTATION_COUNT, ROOT_NUCLEOTIDE, TIME
 from mpimutsel.process.changes import MAX_STEPS, Changes
 from mpimutsel.process.codons import NUCLEOTIDE_PAIR
 from mpimutsel.process.fixation import fixation
@@ -87,7 +87,7 @@ def _sum_exposures(mutation: Mutation, profiles: Mixture, exposure: np.ndarray) 
     factor, by_lane = scratch(np.float32, (MAX_STEPS, LANES)), scratch(np.float32, (16, LANES))
     for kind in range(16):
         sums[kind] = 0
-    for tile in range(tiles_of(profiles.occupied)):
+    for tile in held_tiles(profiles):
         value, statistics = profiles.value[tile], profiles.statistics[tile]
         for pair in range(len(changes.pairs)):
             difference = load(value, changes.pairs[pair, 1]) - load(value, changes.pairs[pair, 0])
@@ -102,7 +102,7 @@ def _sum_exposures(mutation: Mutation, profiles: Mixture, exposure: np.ndarray) 
             store(by_lane, listed[row, 1], load(by_lane, listed[row, 1]) + flow)
         for kind in range(16):
             sums[kind] += to_fixed(total(load(by_lane, kind)))
-    team_sum(profiles.sum_callback, sums)
+    team_sum(profiles.link, sums)
     for row in range(len(changes.synonymous)):
         sums[changes.synonymous[row, 1]] += mutation.tally[CODON_TIME + changes.synonymous[row, 0]]
     for kind in range(16):
@@ -115,13 +115,14 @@ def _log_root_normaliser(mutation: Mutation, profiles: Mixture) -> float:
     _weigh_amino_acids(mutation)
     result = scratch(np.int64, 1)
     result[0] = 0
-    for tile in range(tiles_of(profiles.occupied)):
+    for tile in range(tiles_of(profiles.count)):
+        sites = convert(np.float32, load(profiles.size, tile * LANES))
         normaliser = spread(np.float32, 1e-30)
         for amino_acid in range(20):
             fitness = exp(load(profiles.value, (tile, amino_acid)) * profiles.strength)
             normaliser += fitness * mutation.amino_acid_weight[amino_acid]
-        result[0] += to_fixed(total(log(normaliser) * load(profiles.statistics, (tile, PROFILE_STATISTICS))))
-    team_sum(profiles.sum_callback, result)
+        result[0] += to_fixed(total(where(bits_mask(lanes_before(profiles.count, tile)), log(normaliser) * sites, 0)))
+    add_unknown_components(profiles, result)
     return from_fixed(result[0])
 
 
@@ -200,13 +201,14 @@ def _move_simplex(
 
 @routine
 def _overrelax_rho(
-    mutation: Mutation, power: np.ndarray, exposure: np.ndarray, changes: float, is_start: bool, stream: np.ndarray
+    mutation: Mutation, power: np.ndarray, exposure: np.ndarray, changes: float, is_start: bool, key: int
 ) -> None:
     """With a free stretch, rho's entries times their exposures are nearly independent gamma variates, normalised.
 
     A start jumps to their means, since from far away the exact move would be refused.
     """
     rho, rate, saved = mutation.rho, scratch(np.float64, 6), scratch(np.float64, 6)
+    stream = open_stream(scratch(np.uint64, 1), key, 0)
     for old in range(4):
         for new in range(old):
             both_ways = exposure[4 * old + new] * mutation.phi[new] + exposure[4 * new + old] * mutation.phi[old]
@@ -216,10 +218,14 @@ def _overrelax_rho(
         before += rho[pair] * rate[pair]
     log_ratio = -_log_density(mutation, exposure, changes)
     scale = math.exp(log_gamma(stream, power.sum())) / before
+    shape, log_variate = scratch(np.float32, (1, LANES)), scratch(np.float32, (1, LANES))
+    for lane in range(LANES):
+        shape[0, lane] = power[lane] if lane < 6 else 1
+        log_variate[0, lane] = math.log(rho[lane] * rate[lane] * scale) if lane < 6 else 0
+    overrelax_gammas(subkey(key, 1), shape, log_variate, 1)
     for pair in range(6):
         saved[pair] = rho[pair]
-        variate = power[pair] if is_start else overrelax_gamma(stream, rho[pair] * rate[pair] * scale, power[pair])
-        rho[pair] = variate / rate[pair]
+        rho[pair] = (power[pair] if is_start else math.exp(np.float64(log_variate[0, pair]))) / rate[pair]
     whole = rho.sum()
     for pair in range(6):
         rho[pair] /= whole
@@ -254,7 +260,7 @@ def move_mutation(mutation: Mutation, profiles: Mixture, stage: int, key: int) -
     spent = branches.stretch * (_expected_changes(mutation, exposure) + branches.prior_rate * branches.free_total)
     is_plain = stage == SETTLING or branches.free <= 1 or uniform(stream) < _PLAIN_SHARE
     if mutation.rho_prior > 0 and branches.free and stage != LATER_ROUND:
-        _overrelax_rho(mutation, rho_power, exposure, changes, stage == SETTLING, stream)
+        _overrelax_rho(mutation, rho_power, exposure, changes, stage == SETTLING, subkey(key, 1))
     for is_phi in (False, True):
         if mutation.phi_prior > 0 if is_phi else mutation.rho_prior > 0 and is_plain:
             _move_simplex(mutation, profiles, is_phi, rho_power, phi_power, exposure, changes, stream)

@@ -9,7 +9,7 @@ from mpimutsel.accelerate.lane_math import exp
 from mpimutsel.accelerate.lanes import LANES, load, store
 from mpimutsel.accelerate.record import scratch
 from mpimutsel.model.metropolis import random_walk
-from mpimutsel.model.mixture import Mixture, tiles_of
+from mpimutsel.model.mixture import Mixture, held_components, share_values, tiles_of
 from mpimutsel.parallel.random import open_stream, uniform
 from mpimutsel.paths.statistics import Rows, Summary, weigh_times
 
@@ -60,13 +60,15 @@ _walk_log_omega = random_walk(_log_omega_density)
 
 @kernel
 def move_omegas(omegas: Mixture, limit: float, key: int) -> None:
-    stream = open_stream(scratch(np.uint64, 1), key, 0)
-    for component in range(omegas.occupied):
+    stream = scratch(np.uint64, 1)
+    for component in held_components(omegas):
+        open_stream(stream, key, component)
         tile, lane = component // LANES, component % LANES
         observed, expected = omegas.statistics[tile, OBSERVED, lane], omegas.statistics[tile, EXPECTED, lane]
         given = (np.float64(observed), np.float64(expected), omegas.strength, math.log(limit))
         sd = 1 / math.sqrt(0.5 + observed * omegas.strength**2)
         omegas.value[tile, 0, lane] = _walk_log_omega(stream, np.float64(omegas.value[tile, 0, lane]), sd, 3, given)
+    share_values(omegas)
 
 
 @kernel

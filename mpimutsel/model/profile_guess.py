@@ -108,7 +108,7 @@ def guess_profiles(base: Base, mutation: Mutation, statistics: np.ndarray, guess
 
 @routine
 def draw_from_guess(guess: np.ndarray, streams: np.ndarray, value: np.ndarray) -> None:
-    log_gamma_rows(streams, guess[_SHAPE:], value)
+    log_gamma_rows(streams, guess[_SHAPE:], value, 20)
     for amino_acid in range(20):
         _add(value, amino_acid, load(guess, _MODE + amino_acid) - log(load(guess, _SHAPE + amino_acid)))
     normalise(value)

@@ -28,7 +28,7 @@ from mpimutsel.accelerate.lanes import (
 from mpimutsel.accelerate.record import Record, SingleTiles, aligned_zeros, scratch
 from mpimutsel.model.base import Base, is_within_bounds, log_hyperprior, move_base, normalise
 from mpimutsel.model.metropolis import STEP
-from mpimutsel.model.mixture import Mixture, lanes_before, tiles_of
+from mpimutsel.model.mixture import Mixture, first_component, held_components, held_tiles, lanes_before, share_values
 from mpimutsel.model.mutation import Mutation
 from mpimutsel.model.profile_table import expose, pair_term
 from mpimutsel.parallel.collective import team_sum
@@ -74,6 +74,7 @@ def _prepare(moves: ProfileMoves, tile: int) -> None:
     expose(moves.mutation, statistics, work)
     for amino_acid in range(20):
         store(work, _VISITS + amino_acid, 0)
+        _set_fitness(work, value, amino_acid, load(value, amino_acid), strength)
     for pair in range(len(changes.pairs)):
         first, second, count = changes.pairs[pair, 0], changes.pairs[pair, 1], load(statistics, PAIR + pair)
         selection = (load(value, second) - load(value, first)) * strength
@@ -189,6 +190,19 @@ def _move_fitness(moves: ProfileMoves, tile: int, amino_acid: int, concentration
 
 
 @routine
+def _count_visits(moves: ProfileMoves, counts: np.ndarray) -> None:
+    for place in range(_COUNTS):
+        counts[place] = 0
+    counts[_COMPONENTS] = len(held_components(moves.profiles))
+    for tile in held_tiles(moves.profiles):
+        for amino_acid in range(20):
+            visiting = where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, 0), 1)
+            counts[_VISITING + amino_acid] += int(total(visiting))
+            counts[_ALL_VISITS + amino_acid] += int(total(load(moves.work, (tile, _VISITS + amino_acid))))
+    team_sum(moves.profiles.link, counts)
+
+
+@routine
 def _move_shape(moves: ProfileMoves, amino_acid: int, counts: np.ndarray, stream: np.ndarray) -> None:
     """Scale one shape, and carry the fitnesses along.
 
@@ -215,7 +229,7 @@ def _move_shape(moves: ProfileMoves, amino_acid: int, counts: np.ndarray, stream
     visited_step = math.log((new_shape + profiles.strength) / (shape + profiles.strength))
     result, log_ratio = scratch(np.float32, (2, LANES)), scratch(np.int64, 1)
     log_ratio[0] = 0
-    for tile in range(tiles_of(profiles.occupied)):
+    for tile in held_tiles(profiles):
         work, present = moves.work[tile], load(profiles.value, (tile, amino_acid))
         if keeps_scores:
             middle = log(load(work, _OTHER_PSI) * (shape / other_shapes))
@@ -233,49 +247,42 @@ def _move_shape(moves: ProfileMoves, amino_acid: int, counts: np.ndarray, stream
         change = load(result, 0) + prior - log_sum * (new_shape - shape) + log_jacobian
         change = where(bits_mask(lanes_before(profiles.occupied, tile)), smaller(larger(change, -1e5), 1e5), 0)
         log_ratio[0] += to_fixed(total(change))
-    team_sum(profiles.sum_callback, log_ratio)
+    team_sum(profiles.link, log_ratio)
     normaliser = (
         math.lgamma(new_concentration) - math.lgamma(concentration) - math.lgamma(new_shape) + math.lgamma(shape)
     )
     hyperprior = log_hyperprior(base, new_concentration, step) - log_hyperprior(base, concentration, 0.0)
     if accepts(stream, from_fixed(log_ratio[0]) + components * normaliser + hyperprior):
         base.shape[amino_acid] = new_shape
-        for tile in range(tiles_of(profiles.occupied)):
+        for tile in held_tiles(profiles):
             _commit(moves, tile, amino_acid, bits_mask(-1))
 
 
 @kernel
 def _move_profiles(moves: ProfileMoves, with_shapes: bool, key: int) -> bool:
     """False if `work` is too small."""
-    profiles, base, tiles = moves.profiles, moves.base, tiles_of(moves.profiles.occupied)
-    if len(moves.work) < tiles:
+    profiles, base, tiles = moves.profiles, moves.base, held_tiles(moves.profiles)
+    if len(moves.work) < tiles.stop:
         return False
     stream, streams = open_stream(scratch(np.uint64, 1), key, 0), scratch(np.uint64, LANES)
-    counts = scratch(np.int64, _COUNTS)
-    for place in range(_COUNTS):
-        counts[place] = 0
-    counts[_COMPONENTS] = profiles.occupied
-    for tile in range(tiles):
+    counts, each_shape = (
+        scratch(np.int64, _COUNTS),
+        with_shapes and base.concentration_is_free and base.centre_prior > 0,
+    )
+    for tile in tiles:
         _prepare(moves, tile)
-        for amino_acid in range(20):
-            visiting = where(_is_unvisited(moves, tile, amino_acid), spread(np.float32, 0), 1)
-            counts[_VISITING + amino_acid] += int(total(visiting))
-            counts[_ALL_VISITS + amino_acid] += int(total(load(moves.work, (tile, _VISITS + amino_acid))))
-    team_sum(profiles.sum_callback, counts)
-
-    for tile in range(tiles):
-        for amino_acid in range(20):
-            fitness = load(profiles.value, (tile, amino_acid))
-            _set_fitness(moves.work[tile], profiles.value[tile], amino_acid, fitness, profiles.strength)
+    if each_shape:
+        _count_visits(moves, counts)
     for amino_acid in range(20):
         concentration, turn = base.shape.sum(), subkey(key, 1 + amino_acid)
-        for tile in range(tiles):
-            open_lane_streams(streams, turn, profiles.first_component + tile * LANES)
+        for tile in tiles:
+            open_lane_streams(streams, turn, first_component(profiles) + tile * LANES)
             _move_fitness(moves, tile, amino_acid, concentration, streams)
-        if with_shapes and base.concentration_is_free and base.centre_prior > 0:
+        if each_shape:
             _move_shape(moves, amino_acid, counts, stream)
-    for tile in range(tiles):
+    for tile in tiles:
         normalise(profiles.value[tile])
+    share_values(profiles)
     if with_shapes and (base.concentration_is_free or base.centre_prior > 0):
         move_base(base, profiles, stream)
     return True

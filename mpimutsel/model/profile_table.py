@@ -13,6 +13,9 @@ from mpimutsel.paths.statistics import LINEAR, PAIR, PROFILE_STATISTICS, TIME
 from mpimutsel.process.changes import MAX_STEPS
 from mpimutsel.process.fixation import even_log_fixation, fixation
 
+# One for each step, and a 0 for all other changes.
+_FACTORS = MAX_STEPS + 1
+
 
 @routine
 def expose(mutation: Mutation, statistics: np.ndarray, exposure: np.ndarray) -> None:
@@ -38,9 +41,11 @@ def pair_term(count: Lanes, exposure: np.ndarray, step: int, selection: Lanes) -
 @kernel
 def tabulate_profiles(profiles: Mixture, mutation: Mutation) -> None:
     """Terms that are the same for all profiles are left out."""
-    changes, factor, mu = mutation.changes, scratch(np.float32, (MAX_STEPS, LANES)), scratch(np.float32, 16)
-    for kind in range(16):
-        mu[kind] = mutation.mu[kind]
+    changes, factor, mu = mutation.changes, scratch(np.float32, (_FACTORS, LANES)), scratch(np.float32, (9, 64))
+    store(factor, MAX_STEPS, 0)
+    for flip in range(9):
+        for codon in range(64):
+            mu[flip, codon] = mutation.mu[changes.mutation[flip, codon]]
     for tile in range(tiles_of(profiles.count)):
         table, normaliser = profiles.table[tile], spread(np.float32, 0)
         for amino_acid in range(20):
@@ -55,11 +60,10 @@ def tabulate_profiles(profiles: Mixture, mutation: Mutation) -> None:
             store(factor, 2 * pair + 1, backward)
             store(table, PAIR + pair, even_log_fixation(selection, forward, backward))
         for codon in range(64):
-            store(table, TIME + codon, 0)
-        listed = changes.nonsynonymous
-        for row in range(len(listed)):
-            rate = load(factor, listed[row, 2]) * mu[listed[row, 1]]
-            store(table, TIME + listed[row, 0], load(table, TIME + listed[row, 0]) - rate)
+            leaving = spread(np.float32, 0)
+            for flip in range(9):
+                leaving += load(factor, changes.step[flip, codon]) * mu[flip, codon]
+            store(table, TIME + codon, -leaving)
 
 
 @kernel

@@ -28,8 +28,6 @@ class Groups(Record):
 
     profiles: Mixture
     rows: Rows
-    allocation: Indices
-    """Padded with -1 to whole tiles."""
     looks: SingleTable
     anchors: Indices
     partners: IndexTable
@@ -50,15 +48,17 @@ def _merge_share(size: int) -> float:
 def choose_move(groups: Groups, stream: np.ndarray, move: np.ndarray) -> None:
     row = move[ANCHOR_ROW] = groups.turns[int(uniform(stream) * len(groups.turns))]
     partner = move[PARTNER] = groups.partners[row, int(uniform(stream) * groups.partners.shape[1])]
-    source = groups.allocation[groups.anchors[row]]
+    source = groups.profiles.all_allocation[groups.anchors[row]]
     joining = MERGE if uniform(stream) < _merge_share(groups.profiles.size[source]) else TRANSFER
-    move[KIND] = SPLIT if source == groups.allocation[partner] else joining
+    move[KIND] = SPLIT if source == groups.profiles.all_allocation[partner] else joining
 
 
 @inlined
 def components_of(groups: Groups, move: np.ndarray) -> tuple[int, int]:
     """The anchor's and the partner's."""
-    return groups.allocation[groups.anchors[move[ANCHOR_ROW]]], groups.allocation[move[PARTNER]]
+    return groups.profiles.all_allocation[groups.anchors[move[ANCHOR_ROW]]], groups.profiles.all_allocation[
+        move[PARTNER]
+    ]
 
 
 @routine
@@ -68,12 +68,8 @@ def divide(groups: Groups, move: np.ndarray, stream: np.ndarray) -> tuple[int, f
     Each site leans to the larger side so far, and to the one that it looks more like. For a merge, the split is the
     one that would undo it.
     """
-    allocation, looks, anchor, partner = (
-        groups.allocation,
-        groups.looks,
-        groups.anchors[move[ANCHOR_ROW]],
-        move[PARTNER],
-    )
+    allocation, looks = groups.profiles.all_allocation, groups.looks
+    anchor, partner = groups.anchors[move[ANCHOR_ROW]], move[PARTNER]
     source, target = components_of(groups, move)
     span = squared_distance(looks, anchor, partner) + 1
     groups.leaving[0], leaving, staying, log_chance = anchor, 1, 1, 0.0
@@ -95,7 +91,7 @@ def divide(groups: Groups, move: np.ndarray, stream: np.ndarray) -> tuple[int, f
 def _partners_in(groups: Groups, row: int, component: int) -> int:
     count = 0
     for index in range(groups.partners.shape[1]):
-        count += groups.allocation[groups.partners[row, index]] == component
+        count += groups.profiles.all_allocation[groups.partners[row, index]] == component
     return count
 
 

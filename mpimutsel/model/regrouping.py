@@ -12,10 +12,10 @@ import numpy as np
 
 from mpimutsel.accelerate.jit import inlined, kernel, routine
 from mpimutsel.accelerate.lanes import LANES, store
-from mpimutsel.accelerate.record import IndexTable, Ints, Record, Singles, SingleTiles, aligned_zeros, scratch
+from mpimutsel.accelerate.record import IndexTable, Ints, Record, SingleTable, SingleTiles, aligned_zeros, scratch
 from mpimutsel.model.base import Base, log_dirichlet_constant
 from mpimutsel.model.likeness import nearest_sites
-from mpimutsel.model.mixture import make_room, tiles_of
+from mpimutsel.model.mixture import count_sites, held_tiles, lay_out_tally, make_room, tally_sites, tiles_of
 from mpimutsel.model.mutation import Mutation
 from mpimutsel.model.profile_guess import GUESS_ROWS, draw_from_guess, guess_profiles, log_importance
 from mpimutsel.model.rearrangement import (
@@ -30,7 +30,7 @@ from mpimutsel.model.rearrangement import (
     rearrange,
 )
 from mpimutsel.model.sharing import Sharing
-from mpimutsel.parallel.collective import team_sum
+from mpimutsel.parallel.collective import even_run, join_even_runs
 from mpimutsel.parallel.exact import from_fixed
 from mpimutsel.parallel.random import exponential, open_stream, subkey
 from mpimutsel.paths.statistics import PROFILE_STATISTICS
@@ -49,58 +49,48 @@ class _Work(Record):
     groups: Groups
     base: Base
     mutation: Mutation
-    importance: Singles
-    """Of each component's present profile."""
+    importance: SingleTable
+    """Of each component's present profile, by tile and lane."""
     changed_by: Ints
     """The last move to change each component."""
     plan: IndexTable
     outcomes: SingleTiles
-    rank: int
-    ranks: int
-    sum_callback: int
 
 
 class Regrouping:
     def __init__(self, sharing: Sharing, base: Base, mutation: Mutation, looks: np.ndarray, turns: np.ndarray) -> None:
         """`turns` says how often each site should be the anchor."""
-        anchors, team, self._sharing = np.flatnonzero(turns), sharing.team, sharing
+        anchors = np.flatnonzero(turns)
         self.groups = Groups(
             profiles=sharing.mixture,
             rows=sharing.all_rows,
-            allocation=sharing.padded_allocation,
             looks=looks,
             anchors=anchors,
             partners=nearest_sites(looks, anchors),
             turns=np.repeat(np.arange(len(anchors)), turns[anchors]),
             leaving=np.zeros(len(looks)),
         )
-        tiles = _TILES_PER_RANK * team.size
+        tiles = _TILES_PER_RANK * sharing.team.size
         self._work = _Work(
             groups=self.groups,
             base=base,
             mutation=mutation,
-            importance=np.zeros(0),
+            importance=np.zeros((0, LANES)),
             changed_by=np.zeros(0),
             plan=np.zeros((tiles * LANES, _PLAN_COLUMNS)),
             outcomes=aligned_zeros((tiles, _OUTCOME_ROWS, LANES), np.float32),
-            rank=team.rank,
-            ranks=team.size,
-            sum_callback=team.sum_callback,
         )
 
     def make_moves(self, moves: int, log_surcharge: float, key: int) -> None:
         """Needs the root's parameters on every rank. The moves are exact without a surcharge on each component."""
-        sharing, work, made = self._sharing, self._work, 0
-        profiles = sharing.mixture
+        work, profiles, made = self._work, self.groups.profiles, 0
         while made < moves:
             # Every rank must have the same room, since running out of it ends a loop of collectives.
             if profiles.count == len(profiles.size):
                 make_room(profiles, profiles.count + 1)
-            if len(work.importance) < len(profiles.size):
-                work.importance, work.changed_by = np.zeros(len(profiles.size)), np.zeros(len(profiles.size))
-            sharing.collect()
+            if len(work.changed_by) < len(profiles.size):
+                work.importance, work.changed_by = np.zeros((len(profiles.value), LANES)), np.zeros(len(profiles.size))
             made = _regroup(work, made, moves, log_surcharge, key)
-        sharing.count_sites()
 
 
 @inlined
@@ -140,14 +130,12 @@ def _weigh(work: _Work, planned: int, key: int) -> None:
     statistics, guess = scratch(np.float32, (_STATISTICS, LANES)), scratch(np.float32, (GUESS_ROWS, LANES))
     sums, stream, streams = scratch(np.int64, (2, _STATISTICS)), scratch(np.uint64, 1), scratch(np.uint64, LANES)
     plan, outcomes, strength, place = work.plan, work.outcomes, work.groups.profiles.strength, 0
-    for tile in range(len(outcomes)):
-        for row in range(_OUTCOME_ROWS):
-            store(outcomes, (tile, row), 0)
+    link, tiles = work.groups.profiles.link, plan[planned - 1, _LANE] // LANES + 1
     # Spare lanes need only be harmless.
     store(streams, 0, 0)
     for row in range(_STATISTICS):
         store(statistics, row, 1)
-    for tile in range(work.rank, plan[planned - 1, _LANE] // LANES + 1, work.ranks):
+    for tile in range(*even_run(link, link.rank, 0, tiles)):
         outcome = outcomes[tile]
         while place < planned and plan[place, _LANE] < (tile + 1) * LANES:
             move, lane, place = plan[place], plan[place, _LANE] - tile * LANES, place + 1
@@ -162,7 +150,7 @@ def _weigh(work: _Work, planned: int, key: int) -> None:
         guess_profiles(work.base, work.mutation, statistics, guess)
         draw_from_guess(guess, streams, outcome)
         log_importance(work.base, work.mutation, strength, statistics, guess, outcome, outcome[_IMPORTANCE])
-    team_sum(work.sum_callback, outcomes)
+    join_even_runs(link, outcomes, 0, tiles)
 
 
 @inlined
@@ -174,7 +162,8 @@ def _is_accepted(work: _Work, move: np.ndarray, log_constant: float, key: int) -
     for side in range(_lanes_of(move)):
         margin += log_constant + outcome[_IMPORTANCE, lane + side]
     for side in range(1 if move[KIND] == SPLIT else 2):
-        margin -= log_constant + work.importance[present[side]] + math.lgamma(work.groups.profiles.size[present[side]])
+        importance = work.importance[present[side] // LANES, present[side] % LANES]
+        margin -= log_constant + importance + math.lgamma(work.groups.profiles.size[present[side]])
     if move[KIND] == MERGE and margin > 0:
         margin += divide(work.groups, move, stream)[1]
     return margin > 0
@@ -183,7 +172,7 @@ def _is_accepted(work: _Work, move: np.ndarray, log_constant: float, key: int) -
 @routine
 def _carry_out(work: _Work, move: np.ndarray, key: int) -> None:
     groups, sums = work.groups, scratch(np.int64, (2, _STATISTICS))
-    profiles, allocation = groups.profiles, groups.allocation
+    profiles, allocation = groups.profiles, groups.profiles.all_allocation
     count = rearrange(groups, move, _stream_of(scratch(np.uint64, 1), key, move[_NUMBER], _DIVISION), sums)[0]
     other, target = components_of(groups, move)
     if move[KIND] == MERGE:
@@ -202,7 +191,7 @@ def _carry_out(work: _Work, move: np.ndarray, key: int) -> None:
         for amino_acid in range(20):
             profiles.value[component // LANES, amino_acid, component % LANES] = outcome[amino_acid, lane + side]
         profiles.size[component], work.changed_by[component] = _size(sums[side]), move[_NUMBER]
-        work.importance[component] = outcome[_IMPORTANCE, lane + side]
+        work.importance[component // LANES, component % LANES] = outcome[_IMPORTANCE, lane + side]
 
 
 @kernel
@@ -210,11 +199,15 @@ def _regroup(work: _Work, number: int, moves: int, log_surcharge: float, key: in
     """Make the moves from this number on, and return the next: short of `moves` if the components need more room."""
     profiles, guess = work.groups.profiles, scratch(np.float32, (GUESS_ROWS, LANES))
     log_constant = math.log(profiles.granularity) + log_dirichlet_constant(work.base.shape, 1.0) - log_surcharge
-    for tile in range(tiles_of(profiles.count)):
-        statistics, importance = profiles.statistics[tile], work.importance[tile * LANES :]
+    tally_sites(profiles, work.groups.rows, 0, profiles.count)
+    lay_out_tally(profiles)
+    for tile in held_tiles(profiles):
+        statistics, importance = profiles.statistics[tile], work.importance[tile]
         guess_profiles(work.base, work.mutation, statistics, guess)
         log_importance(work.base, work.mutation, profiles.strength, statistics, guess, profiles.value[tile], importance)
-        store(work.changed_by, tile * LANES, -1)
+    join_even_runs(profiles.link, work.importance, 0, tiles_of(profiles.count))
+    for component in range(profiles.count):
+        work.changed_by[component] = -1
     while number < moves:
         first, planned = number, _plan(work, number, moves, key)
         _weigh(work, planned, key)
@@ -227,4 +220,5 @@ def _regroup(work: _Work, number: int, moves: int, log_surcharge: float, key: in
             if _is_accepted(work, work.plan[place], log_constant, key):
                 _carry_out(work, work.plan[place], key)
             number += 1
+    count_sites(profiles, True)
     return number

@@ -8,19 +8,19 @@ from typing import Literal
 
 import numpy as np
 
-from mpimutsel.accelerate.lanes import LANES
+from mpimutsel.accelerate.jit import kernel
 from mpimutsel.fit import Arrays
 from mpimutsel.model.mixture import (
     Mixture,
     allocate,
-    collect,
-    count_sites,
+    gather_statistics,
     log_likelihood,
     make_room,
     set_values,
     values_of,
 )
-from mpimutsel.model.weights import draw_finite_weights, draw_process_weights, move_granularity
+from mpimutsel.model.weights import draw_finite_weights, draw_process_weights, share_weights
+from mpimutsel.parallel.collective import team_join
 from mpimutsel.parallel.team import Team
 from mpimutsel.paths.statistics import Rows, empty_rows
 
@@ -31,14 +31,15 @@ _LOG_STEP = 0.002
 
 @dataclass
 class Sharing:
-    """The root holds components that sites share; a component for one site stays on that site's rank."""
+    """Every rank has a copy of the components that sites share, and moves some of them.
+
+    A component for one site stays on that site's rank.
+    """
 
     kind: Kind
     mixture: Mixture
     rows: Rows
     team: Team
-    first_sites: np.ndarray
-    """Where each rank's sites start, and then their number."""
     granularity_mean: float | None
     """Of its prior; None holds the granularity."""
     draw_new: Callable[[int], None]
@@ -47,77 +48,48 @@ class Sharing:
     """For the time being, whatever its prior."""
 
     def __post_init__(self) -> None:
+        mixture = self.mixture
         self.allocates = self.kind in ("finite", "process")
-        self.is_holder = self.team.is_root or self.kind == "site"
-        self.is_shared = self.team.size > 1 and self.kind != "site"
-        self._count = np.zeros(1, np.int64)
-        own = self.mixture.allocation
-        start, sites = (self.mixture.first_site, self.first_sites[-1]) if self.is_shared else (0, len(own))
-        self.all_rows = empty_rows(sites, self.mixture.tally.shape[1]) if self.is_shared else self.rows
-        """Of all sites that share the components, as is the allocation below. The rank's own is a part of it."""
-        self.padded_allocation = np.full(-(-sites // LANES) * LANES, -1, np.int32)
-        self._allocation = self.padded_allocation[:sites]
-        self.mixture.allocation = self._allocation[start : start + len(own)]
-        self.mixture.allocation[:] = own
-        self._share_allocation()
-        if self.kind == "site":
-            self.mixture.first_component = self.mixture.first_site
-            self.mixture.sum_callback = self.team.sum_callback
+        is_spread = mixture.is_shared and self.team.size > 1
+        self.all_rows = empty_rows(mixture.sites, mixture.tally.shape[1]) if is_spread else self.rows
+        """Of all sites that share the components."""
+        self._row_bounds = np.zeros(self.team.size + 1, np.int64)
 
     def reallocate(self, key: int) -> None:
-        """Let each site choose its component, if it has a choice, and leave the table up to date. Uses 4 keys."""
-        mixture, started = self.mixture, perf_counter()
-        if self.is_holder and self.kind == "finite":
-            draw_finite_weights(mixture, key)
-        elif self.is_holder and self.kind == "process":
-            if self.granularity_mean and not self.holds_granularity:
-                move_granularity(mixture, len(self._allocation), self.granularity_mean, key)
-            while (count := draw_process_weights(mixture, key + 1)) > len(mixture.log_weight):
-                make_room(mixture, count)
-            self.draw_new(key + 2)
-        self.note_root_work(started)
-        self.publish()
+        """Let each site choose its component, if it has a choice, and leave the table up to date. Uses 3 keys."""
+        if self.allocates:
+            self._draw_weights(0.0 if self.holds_granularity else self.granularity_mean or 0.0, key)
+            if self.kind == "process":
+                self.draw_new(key + 1)
         self.tabulate()
         if self.allocates:
-            allocate(mixture, self.rows, key + 3)
-            self._share_allocation()
+            allocate(self.mixture, self.rows, key + 2)
 
-    def _share_allocation(self) -> None:
-        if self.is_shared:
-            self.team.join(self._allocation, self.first_sites)
+    def _draw_weights(self, granularity_mean: float, key: int) -> None:
+        mixture = self.mixture
+        if self.team.is_root:
+            started = perf_counter()
+            if self.kind == "process":
+                draw_process_weights(mixture, mixture.sites, granularity_mean, key)
+            else:
+                draw_finite_weights(mixture, key)
+            self.team.root_seconds += perf_counter() - started
+        if not share_weights(mixture):
+            make_room(mixture, 5 * mixture.count // 4)
+            # The granularity has had its move, and the same key then gives the same weights.
+            self._draw_weights(0.0, key)
 
     def share_rows(self) -> None:
         """After the rows have changed. They are far smaller than the components' sums."""
-        if self.is_shared:
-            rows, start, first = self.rows, self.all_rows.start, self.mixture.first_site
-            start[first + 1 : first + len(rows.start)] = np.diff(rows.start)
-            self.team.join(start[1:], self.first_sites)
-            used, bounds = rows.start[-1], np.cumsum(start, out=start)[self.first_sites]
-            for whole, own in ((self.all_rows.statistic, rows.statistic), (self.all_rows.value, rows.value)):
-                whole[start[first] : start[first] + used] = own[:used]
-                self.team.join(whole, bounds)
-
-    def count_sites(self) -> None:
-        count_sites(self.mixture, self._allocation, self.kind == "process")
-
-    def collect(self) -> None:
-        collect(self.mixture, self._allocation, self.all_rows)
+        if self.all_rows is not self.rows:
+            _join_rows(self.mixture, self.rows, self.all_rows, self._row_bounds)
 
     def gather_statistics(self) -> None:
-        """Leave the components' statistics with their holder."""
-        self.count_sites()
-        if self.is_holder:
-            started = perf_counter()
-            self.collect()
-            self.note_root_work(started)
-
-    def note_root_work(self, started: float) -> None:
-        """Count the time since then, unless every rank does the same for its own sites."""
-        if self.kind != "site":
-            self.team.root_seconds += perf_counter() - started
+        """Leave each component's statistics with the rank that moves it."""
+        gather_statistics(self.mixture, self.all_rows, self.kind == "process")
 
     def slope(self) -> float:
-        """On a holder: the derivative of the histories' log-likelihood in the logarithm of this part's strength."""
+        """The derivative of the histories' log-likelihood in the logarithm of this part's strength."""
         mixture, strength, difference = self.mixture, self.mixture.strength, 0.0
         for sign in (1, -1):
             mixture.strength = strength * math.exp(sign * _LOG_STEP)
@@ -125,18 +97,6 @@ class Sharing:
             difference += sign * log_likelihood(mixture)
         mixture.strength = strength
         return difference / (2 * _LOG_STEP)
-
-    def publish(self) -> None:
-        """Send the root's components to all ranks."""
-        if self.is_shared:
-            mixture = self.mixture
-            self._count[0] = mixture.count
-            self.team.broadcast(self._count)
-            count = mixture.count = self._count[0]
-            if count > len(mixture.log_weight):
-                make_room(mixture, count)
-            self.team.broadcast(mixture.value[: -(-count // LANES)])
-            self.team.broadcast(mixture.log_weight[:count])
 
     def save(self) -> tuple[Arrays, Arrays]:
         """What the root holds, and what each rank holds for its own sites."""
@@ -152,5 +112,25 @@ class Sharing:
             set_values(mixture, arrays["value"][sites.start : sites.stop])
         else:
             set_values(mixture, arrays["value"])
-            self._allocation[:], mixture.granularity = arrays["allocation"], arrays["granularity"][0]
-            self.count_sites()
+            mixture.all_allocation[: mixture.sites] = arrays["allocation"]
+            mixture.granularity = arrays["granularity"][0]
+            # For the components' sizes.
+            self.gather_statistics()
+
+
+@kernel
+def _join_rows(mixture: Mixture, own: Rows, whole: Rows, bounds: np.ndarray) -> None:
+    link, first_sites = mixture.link, mixture.first_sites
+    start, first = whole.start, first_sites[link.rank]
+    for site in range(len(own.start) - 1):
+        start[first + site + 1] = own.start[site + 1] - own.start[site]
+    team_join(link, start[1:], first_sites)
+    for site in range(mixture.sites):
+        start[site + 1] += start[site]
+    for rank in range(link.size + 1):
+        bounds[rank] = start[first_sites[rank]]
+    statistic, value = whole.statistic[start[first] :], whole.value[start[first] :]
+    for index in range(own.start[len(own.start) - 1]):
+        statistic[index], value[index] = own.statistic[index], own.value[index]
+    team_join(link, whole.statistic, bounds)
+    team_join(link, whole.value, bounds)

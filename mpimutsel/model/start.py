@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.data.dataset import MISSING, Dataset
 from mpimutsel.model.base import Base
-from mpimutsel.model.branches import Branches
+from mpimutsel.model.branches import BRANCH_STATISTICS, Branches
 from mpimutsel.model.mixture import Mixture, new_mixture
 from mpimutsel.model.mutation import Mutation
 from mpimutsel.model.omega import OMEGA_STATISTICS
 from mpimutsel.model.specification import Specification
+from mpimutsel.parallel.collective import Link
 from mpimutsel.paths.statistics import MUTATION_STATISTICS, PROFILE_STATISTICS
 from mpimutsel.process.changes import Changes
 
@@ -21,9 +23,12 @@ def start_mutation(model: Specification, data: Dataset, changes: Changes, rng: n
     """With the branches. Free lengths need only a rough size: the first update draws them from their changes."""
     priors, fixed, nodes = model.priors, model.fixed, data.tree.nodes
     length = np.append(0, np.full(nodes - 1, _dispersed(rng, 0.1)))
+    padded = np.pad(length if model.lengths is None else model.lengths, (0, -nodes % LANES))
     branches = Branches(
         parent=data.tree.parent,
-        length=length if model.lengths is None else model.lengths.copy(),
+        padded_length=padded,
+        length=padded[:nodes],
+        statistics=np.zeros((BRANCH_STATISTICS, len(padded))),
         free={False: nodes - 1, "proportional": 1, True: 0}[fixed.branch_lengths],
         prior_rate=1.0,
         hyperprior_is_on_mean=priors.branch_hyperprior == "mean",
@@ -60,30 +65,31 @@ def start_base(model: Specification, rng: np.random.Generator) -> Base:
     )
 
 
-def start_profiles(model: Specification, data: Dataset, sites: range, rng: np.random.Generator) -> Mixture:
+def start_profiles(
+    model: Specification, data: Dataset, link: Link, first_sites: np.ndarray, rng: np.random.Generator
+) -> Mixture:
     """Profiles that move start flat. A process starts with one to four components for each amino acid."""
-    own, values = slice(sites.start, sites.stop), model.log_profiles
+    values = model.log_profiles
     amino_acid = data.code.amino_acid[np.argmax(data.codon_sets[:, None] >> np.arange(64, dtype=np.uint64) & 1, 1)]
-    first_seen = data.codons[own][np.arange(len(sites)), np.argmax(data.codons[own] != MISSING, axis=1)]
+    first_seen = data.codons[np.arange(data.sites), np.argmax(data.codons != MISSING, axis=1)]
     if model.profile_sharing == "process":
         splits = rng.integers(1, 5)
-        allocation = amino_acid[first_seen] * splits + rng.integers(splits, size=data.sites)[own]
+        allocation = amino_acid[first_seen] * splits + rng.integers(splits, size=data.sites)
         values = values.repeat(20 * splits, axis=0)
     elif model.profile_sharing == "site":
-        allocation, values = np.arange(len(sites)), np.broadcast_to(values, (data.sites, 20))[own]
+        allocation, values = None, np.broadcast_to(values, (data.sites, 20))
     else:
         allocation = values.argmax(axis=0)[amino_acid[first_seen]]
-    mixture = new_mixture(values, allocation, PROFILE_STATISTICS, sites.start)
+    mixture = new_mixture(values, allocation, PROFILE_STATISTICS, link, first_sites)
     mixture.granularity = model.fixed.granularity or _dispersed(rng, 8)
     return mixture
 
 
-def start_omegas(model: Specification, data: Dataset, sites: range, rng: np.random.Generator) -> Mixture:
+def start_omegas(model: Specification, link: Link, first_sites: np.ndarray, rng: np.random.Generator) -> Mixture:
     count = rng.integers(2, 9) if model.omega_sharing == "process" else 1
     values = np.minimum(rng.uniform(-2, 0.5, (count, 1)), np.log(model.priors.omega_max) - 0.1)
     if model.fixed.omega:
         values[:] = np.log(model.fixed.omega)
-    allocation = rng.integers(count, size=data.sites)[sites.start : sites.stop]
-    mixture = new_mixture(values, allocation, OMEGA_STATISTICS, sites.start)
+    mixture = new_mixture(values, rng.integers(count, size=first_sites[-1]), OMEGA_STATISTICS, link, first_sites)
     mixture.granularity = model.fixed.omega_granularity or _dispersed(rng, 1)
     return mixture

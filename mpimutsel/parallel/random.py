@@ -30,6 +30,7 @@ from mpimutsel.accelerate.lanes import (
 )
 from mpimutsel.accelerate.record import scratch
 
+MOST_GAMMA_ROWS = 20
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
@@ -139,18 +140,18 @@ def exponential_pair(streams: np.ndarray) -> tuple[Lanes, Lanes]:
 
 
 @routine
-def log_gamma_rows(streams: np.ndarray, shape: np.ndarray, out: np.ndarray) -> None:
-    """`log_gamma` for 20 rows of lanes, by Cheng's (1977) rejection from a log-logistic, for a shape larger by one.
+def log_gamma_rows(streams: np.ndarray, shape: np.ndarray, out: np.ndarray, row_count: int) -> None:
+    """`log_gamma` for some rows of lanes, by Cheng's (1977) rejection from a log-logistic, for a shape larger by one.
 
     It uses up the streams. Each try has its own place in them, so no lane depends on how many its neighbours need.
     """
-    pending, unfinished, state = scratch(np.int64, 20), 0, load(streams, 0)
-    for row in range(20):
-        state += _GOLDEN
-        raising = log(_uniform_pair_from(state)[0]) / load(shape, row)
+    pending, unfinished, state = scratch(np.int64, MOST_GAMMA_ROWS), 0, load(streams, 0)
+    for row in range(row_count):
+        raising = log(_uniform_pair_from(state + np.uint64(row + 1) * _GOLDEN)[0]) / load(shape, row)
         store(out, row, log(load(shape, row) + 1) + raising)
         pending[row], unfinished = 2**LANES - 1, 2 * unfinished + 1
     while unfinished:
+        state += np.uint64(MOST_GAMMA_ROWS) * _GOLDEN
         rows = unfinished
         while rows:
             row, rows = lowest_bit(rows), rows & (rows - 1)
@@ -164,7 +165,6 @@ def log_gamma_rows(streams: np.ndarray, shape: np.ndarray, out: np.ndarray) -> N
             store(out, row, load(out, row) + where(bits_mask(fresh), step, 0))
             pending[row] &= ~fresh
             unfinished &= ~((pending[row] == 0) << row)
-        state += np.uint64(20) * _GOLDEN
 
 
 @inlined

@@ -1,8 +1,6 @@
 """A team is a group of ranks that work on one thing. A team of one needs no MPI library."""
 
-import ctypes
 from collections.abc import Callable
-from itertools import pairwise
 from time import perf_counter, sleep
 from typing import Any, TypeVar
 
@@ -16,19 +14,19 @@ Shared = TypeVar("Shared")
 class Team:
     """Every method is collective: all ranks of the team call it, in the same order."""
 
-    def __init__(self, communicator: Any = None, durations: list[float] | None = None) -> None:
+    def __init__(self, communicator: Any = None, durations: np.ndarray | None = None) -> None:
         self.communicator = communicator
-        self.durations = durations
-        """If given, it receives the seconds spent in each collective of this team and of those split from it."""
+        self.durations = np.zeros(0) if durations is None else durations
+        """Unless empty: the number of collectives of this team and of those split from it, then the seconds in each.
+
+        Those for which there is no room all go to the last entry, and mean nothing.
+        """
         self.root_seconds = 0.0
         """Spent so far on work that the root does alone, as counted by those who do it."""
         self._parts: list[Team] = []
         self.rank: int = 0 if communicator is None else communicator.rank
         self.size: int = 1 if communicator is None else communicator.size
         self.is_root = self.rank == 0
-        self._callback = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)(self._sum_at)
-        self.sum_callback = 0 if self.size == 1 else ctypes.cast(self._callback, ctypes.c_void_p).value or 0
-        """What kernels pass to `team_sum`."""
 
     def sum(self, array: np.ndarray) -> None:
         """Replace an array by its sum over ranks. Use integers, whose sum is exact."""
@@ -37,34 +35,10 @@ class Team:
 
             self._timed(self.communicator.Allreduce, MPI.IN_PLACE, array)
 
-    def sum_to_root(self, array: np.ndarray) -> None:
-        """`sum`, where only the root needs it. The others' arrays stay as they are."""
-        if self.size > 1:
-            from mpi4py import MPI
-
-            self._timed(self.communicator.Reduce, *((MPI.IN_PLACE, array) if self.is_root else (array, None)))
-
-    def join(self, array: np.ndarray, bounds: np.ndarray) -> None:
-        """Fill in each other rank's run of a vector: from its entry of `bounds` to the next."""
-        if self.size > 1:
-            from mpi4py import MPI
-
-            starts = bounds.tolist()
-            counts = [stop - start for start, stop in pairwise(starts)]
-            self._timed(self.communicator.Allgatherv, MPI.IN_PLACE, (array, (counts, starts[:-1])))
-
     def broadcast(self, array: np.ndarray) -> None:
         """Overwrite an array with the root's."""
         if self.size > 1:
             self._timed(self.communicator.Bcast, array)
-
-    def broadcast_all(self, arrays: list[np.ndarray]) -> None:
-        """`broadcast` of several vectors of one type, in one message."""
-        joined, start = np.concatenate(arrays), 0
-        self.broadcast(joined)
-        for array in arrays:
-            array[:] = joined[start : start + len(array)]
-            start += len(array)
 
     def share(self, value: Shared) -> Shared:
         """The root's value."""
@@ -119,15 +93,10 @@ class Team:
         """This rank's run."""
         return range(*self.blocks(cost)[self.rank : self.rank + 2])
 
-    def _sum_at(self, address: int, count: int) -> None:
-        from mpi4py import MPI
-
-        integers = (MPI.buffer.fromaddress(address, 8 * count), MPI.INT64_T)
-        self._timed(self.communicator.Allreduce, MPI.IN_PLACE, integers)
-
     def _timed(self, collective: Callable[..., Any], *arguments: Any) -> Any:
         start = perf_counter()
         result = collective(*arguments)
-        if self.durations is not None:
-            self.durations.append(perf_counter() - start)
+        if len(durations := self.durations):
+            durations[0] += 1
+            durations[min(int(durations[0]), len(durations) - 1)] = perf_counter() - start
         return result

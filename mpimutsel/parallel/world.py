@@ -54,7 +54,8 @@ def _start_mpi() -> tuple[Any, Any]:
         # The library of the extra `mpich` would abort under such a launcher, with no word of why.
         if "PMIX_RANK" in os.environ and "pypi.org/p/mpich" in MPI.Get_library_version():
             raise MpimutselError(f"The launcher speaks PMIx, but the library of the extra [mpich] cannot: {_MISMATCH}")
-        MPI.Init_thread()
+        # If threads might call at once, MPICH would not use its sums in shared memory, which take half the time.
+        MPI.Init_thread(MPI.THREAD_SERIALIZED)
     if MPI.COMM_WORLD.size != launched.size:
         raise MpimutselError(
             f"The launcher started {launched.size} processes, but the MPI library ({MPI.get_vendor()[0]}) sees "

@@ -25,6 +25,8 @@ class Changes(Record):
     pairs: IndexTable
     step_between: IndexTable
     """(amino acid, amino acid), or -1."""
+    step: IndexTable
+    """(flip, codon), or MAX_STEPS unless the change is nonsynonymous."""
     neighbours: IndexTable
     """For each amino acid, those one mutation away, then -1."""
     nonsynonymous: IndexTable
@@ -53,6 +55,7 @@ def list_changes(code: GeneticCode) -> Changes:
         mutation_between=mutation_between,
         pairs=pairs,
         step_between=step_between,
+        step=np.where(nonsynonymous, step_between[code.amino_acid, code.amino_acid[NEIGHBOUR]], MAX_STEPS),
         neighbours=-np.sort(-np.where(step_between >= 0, np.arange(20), -1), axis=1),
         nonsynonymous=np.column_stack([codon, mutation[flip, codon], step_between[old, new]]),
         synonymous=np.column_stack([silent_codon, mutation[silent_flip, silent_codon]]),

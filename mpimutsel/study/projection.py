@@ -22,10 +22,19 @@ def project(points: list[Point]) -> list[Point]:
     known = sound[-1]
     most = min(_MOST_RANKS, max(known.sites // _LEAST_SITES_PER_RANK, 4 * known.ranks))
     counts = [2**power for power in range(most.bit_length()) if 2**power > known.ranks]
-    return [Point("strong", PROJECTED, ranks, known.sites, _parts_at(ranks, known)) for ranks in counts]
+    repeated = _repeated_work(sound[0], known)
+    return [Point("strong", PROJECTED, ranks, known.sites, _parts_at(ranks, known, repeated)) for ranks in counts]
 
 
-def _parts_at(ranks: int, known: Point) -> Parts:
+def _repeated_work(few: Point, many: Point) -> float:
+    """The part of `site_work` that every rank does alike, from how far the rest fell between two counts."""
+    if few.ranks == many.ranks:
+        return 0.0
+    surplus = many.ranks * many.parts.site_work - few.ranks * few.parts.site_work
+    return min(max(surplus / (many.ranks - few.ranks), 0), many.parts.site_work)
+
+
+def _parts_at(ranks: int, known: Point, repeated: float) -> Parts:
     def block(count: int) -> float:
         return max(known.sites / count, _LEAST_SITES_PER_RANK)
 
@@ -33,7 +42,8 @@ def _parts_at(ranks: int, known: Point) -> Parts:
     shrinking = block(ranks) / block(known.ranks)
     # A collective passes through a tree of ranks. The slowest of n blocks of random sites lags by sqrt(sites ln n).
     deepening = math.log2(ranks) / math.log2(max(known.ranks, 2))
-    return Parts(site_work * shrinking, serial, communication * deepening, waiting * math.sqrt(shrinking * deepening))
+    site_work = repeated + (site_work - repeated) * shrinking
+    return Parts(site_work, serial, communication * deepening, waiting * math.sqrt(shrinking * deepening))
 
 
 def tabulate(points: list[Point]) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Timing a method's steps on some of the ranks, and splitting that time into parts."""
 
 import time
-from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -13,6 +12,9 @@ from mpimutsel.driver.methods import METHODS
 from mpimutsel.inference.method import Method
 from mpimutsel.parallel.team import Team
 from mpimutsel.settings import Settings
+
+# The first so many collectives stand for all.
+_MOST_TIMED = 200_000
 
 
 class Parts(NamedTuple):
@@ -29,7 +31,7 @@ class Parts(NamedTuple):
 class RankClock(NamedTuple):
     wall: float
     root_seconds: float
-    durations: Sequence[float]
+    durations: np.ndarray
     """Of each collective, in order."""
 
 
@@ -56,16 +58,18 @@ def steps_within(seconds: float, settings: Settings, data: Dataset, team: Team) 
 
 def time_steps(steps: int, settings: Settings, data: Dataset, team: Team) -> Parts | None:
     """Take a run's first steps, and time all but the first quarter, which are unlike the rest. Whole on the root."""
-    durations: list[float] = []
+    durations = np.zeros(_MOST_TIMED + 2)
     timed = Team(team.communicator, durations)
     method = _started(settings, data, timed)
     with threadpool_limits(1):
         _advance_to(method, steps // 4)
         team.sum(np.zeros(1, np.int64))  # The ranks set off together.
-        durations.clear()
+        durations[0] = 0
         first_step, first_root_seconds, began = method.steps, _root_seconds(method), time.perf_counter()
         _advance_to(method, steps)
-        clock = RankClock(time.perf_counter() - began, _root_seconds(method) - first_root_seconds, durations)
+        wall, timed_count = time.perf_counter() - began, min(int(durations[0]), _MOST_TIMED)
+    kept = durations[1 : 1 + timed_count] * durations[0] / max(timed_count, 1)
+    clock = RankClock(wall, _root_seconds(method) - first_root_seconds, kept)
     timed.free_parts()
     clocks = team.gather(clock)
     return split_time(clocks, max(method.steps - first_step, 1)) if team.is_root else None

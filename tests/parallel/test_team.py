@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from mpimutsel.accelerate.jit import kernel
 from mpimutsel.errors import InputError, MpimutselError
+from mpimutsel.parallel.collective import even_run, join_even_runs, link_to, team_broadcast, team_join, team_sum
 from mpimutsel.parallel.team import Team
 from mpimutsel.parallel.world import all_ranks
 
@@ -43,7 +45,34 @@ def test_parts_can_be_made_for_thousands_of_genes(team):
 
 
 def test_collectives_of_parts_are_timed_too(team):
-    timed = Team(team.communicator, [])
+    timed = Team(team.communicator, np.zeros(3))
     timed.share(1)
     timed.split(0).sum(np.zeros(1, np.int64))
-    assert len(timed.durations) == 2
+    assert timed.durations[0] == 2
+
+
+@kernel
+def exchange(link, summed, sent, joined, bounds, tiles):
+    team_sum(link, summed)
+    team_broadcast(link, sent)
+    team_join(link, joined, bounds)
+    start, stop = even_run(link, link.rank, 1, 3)
+    for tile in range(start, stop):
+        tiles[tile, 1] = tile
+    join_even_runs(link, tiles, 1, 3)
+
+
+@pytest.mark.parametrize("room", [0, 3, 10])
+def test_kernels_exchange_within_their_team_and_are_timed_as_far_as_there_is_room(team, room):
+    part = Team(team.split(int(team.rank > 0)).communicator, np.zeros(room))
+    rank, size, bounds = part.rank, part.size, np.arange(part.size + 1) ** 2
+    summed, sent, tiles = np.full((2, 2), 2**40 + rank), np.full(3, rank + 0.5), np.zeros((4, 2), np.float32)
+    joined = np.full(bounds[-1], rank, np.int32)
+    exchange(link_to(part), summed, sent, joined, bounds, tiles)
+    assert (summed == size * 2**40 + sum(range(size))).all()
+    assert (sent == 0.5).all()
+    assert joined.tolist() == np.repeat(range(size), np.diff(bounds)).tolist()
+    assert tiles.tolist() == [[0, 0], [0, 1], [0, 2], [0, 0]]
+    if room and size > 1:
+        assert part.durations[0] == 4
+        assert (part.durations[1:5] > 0).all()

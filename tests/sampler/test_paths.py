@@ -9,7 +9,7 @@ from mpimutsel.data.genetic_code import CODONS, genetic_code
 from mpimutsel.data.tree import Tree
 from mpimutsel.inference.balance import Balance
 from mpimutsel.parallel.exact import ONE
-from mpimutsel.paths.update import CHANGES, STEP_BELOW, STEP_ON_BRANCH, VirtualRate
+from mpimutsel.paths.update import VirtualRate
 from tests import plain
 from tests.sampler.common import new_chain, standard_error, write_profiles
 
@@ -49,15 +49,13 @@ def exact_expectations(data, q, pi):
 
 
 def observed(chain):
-    histories, tally, data = chain.histories, chain.workshop.paths.work.branch_tally, chain.workshop.data
+    histories, data = chain.histories, chain.workshop.data
     used = histories.start[-1]
     old, new = np.divmod(histories.change[:used], 64)
     node = histories.place[:used].astype(int)
     nonsynonymous = np.bincount(node, data.code.amino_acid[old] != data.code.amino_acid[new], data.tree.nodes)
-    below, values = tally[:, STEP_BELOW].copy(), []
-    for node, parent in enumerate(data.tree.parent[1:], 1):
-        below[node] += below[parent]
-        values += [tally[node, CHANGES], nonsynonymous[node], (below[parent] + tally[node, STEP_ON_BRANCH]) / ONE]
+    changes, exposure = chain.branches.statistics[:, : data.tree.nodes]
+    values = np.column_stack([changes, nonsynonymous, exposure / ONE])[1:].ravel()
     return np.array([*values, histories.root.sum()]) / COPIES
 
 

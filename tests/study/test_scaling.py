@@ -17,10 +17,11 @@ def test_time_is_split_as_it_was_spent():
     assert split_time([root, other], steps=2) == Parts(site_work=3, serial=1.5, communication=0.5, waiting=0.5)
 
 
-def test_projection_follows_amdahls_law_and_ignores_crowded_ranks():
+@pytest.mark.parametrize(("serial", "repeated"), [(1, 0), (0.25, 0.75)])
+def test_projection_follows_amdahls_law_and_ignores_crowded_ranks(serial, repeated):
     points = [
-        Point("strong", MEASURED, 1, 4096, Parts(99, 1, 0, 0)),
-        Point("strong", MEASURED, 2, 4096, Parts(49.5, 1, 0, 0)),
+        Point("strong", MEASURED, 1, 4096, Parts(99 + repeated, serial, 0, 0)),
+        Point("strong", MEASURED, 2, 4096, Parts(49.5 + repeated, serial, 0, 0)),
         Point("strong", OVERSUBSCRIBED, 4, 4096, Parts(50, 1, 20, 20)),
     ]
     table = tabulate(points + project(points))
