@@ -38,11 +38,12 @@ _SETTLING_ROUNDS = 8
 
 
 class Chain:
-    def __init__(self, model: Specification, workshop: Workshop, seed: tuple[int, ...]) -> None:
+    def __init__(
+        self, model: Specification, workshop: Workshop, seed: tuple[int, ...], warmup: int | None = None
+    ) -> None:
+        """`warmup` is its length if the user has set that: the sweep from which all moves must be exact."""
         data, sites, team = workshop.data, workshop.sites, workshop.team
-        self.model, self.workshop, self.team = model, workshop, team
-        self.chosen_warmup: int | None = None
-        """If the user has set its length: the sweep from which all moves must be exact."""
+        self.model, self.workshop, self.team, self._warmup = model, workshop, team, warmup
         rng = np.random.default_rng(seed)
         self._key = int(rng.integers(2**62))
         self.histories = parsimonious_histories(data, sites, self._key - 1)
@@ -107,7 +108,7 @@ class Chain:
         self._finish_sweep()
 
     def sweep(self, number: int, with_slopes: bool = False) -> tuple[float, float]:
-        """If asked, returns on the root the derivatives of ln Z in ln strength and in ln tightening, without bias.
+        """If asked, returns the derivatives of ln Z in ln strength and in ln tightening, without bias.
 
         Z is the marginal likelihood.
         """
@@ -124,7 +125,7 @@ class Chain:
         share_globals(self.workshop.link, mutation, self.base, self.profiles.mixture, self.workshop.message)
         self._summarise()
         if self.regrouping:
-            self.regrouping.make_moves(balance.regroupings, log_surcharge(number, self.chosen_warmup), key + 2)
+            self.regrouping.make_moves(balance.regroupings, log_surcharge(number, self._warmup), key + 2)
         slope = base_slope = 0.0
         for turn in range(balance.rounds):
             key += _KEYS_PER_ROUND

@@ -15,13 +15,21 @@ Pieces = dict[int, tuple[Arrays, Arrays]]
 
 
 class ChainPool:
-    def __init__(self, chains: int, model: Specification, seed: tuple[int, ...], data: Dataset, team: Team) -> None:
+    def __init__(
+        self,
+        chains: int,
+        model: Specification,
+        seed: tuple[int, ...],
+        data: Dataset,
+        team: Team,
+        warmup: int | None = None,
+    ) -> None:
         teams = chain_teams(chains, team.size)
         own_team = team.rank * teams // team.size
         self._team, self._count = team, chains
         self._workshop = Workshop(data, team.split(own_team))
         self.chains = {
-            number: Chain(model, self._workshop, (*seed, number)) for number in range(own_team, chains, teams)
+            number: Chain(model, self._workshop, (*seed, number), warmup) for number in range(own_team, chains, teams)
         }
         """This rank's."""
 

@@ -62,8 +62,7 @@ class Integrator:
         self._pool = ChainPool(self._chain_count, model, seed, data, team)
         self._has_ties = model.has_base
         self.steps, self.finished, self._stage, self._passes = 0, False, 0, _passes_per_chain(self._chain_count)
-        self._last: Arrays = {}
-        """The outcome of the latest whole stage. Like all that plans the next, it is the same on every rank."""
+        self._take_outcome({})
         self._begin(WARM_UP, np.zeros(0))
 
     def _begin(self, schedule: Schedule, moments: np.ndarray) -> None:
@@ -90,7 +89,7 @@ class Integrator:
         self.steps = numbers.stop
         if self.steps == self._stage_end:
             sums = self._sums()
-            self._last = self._team.share(self._outcome(sums) if self._team.is_root else {})
+            self._take_outcome(self._team.share(self._outcome(sums) if self._team.is_root else {}))
             self._stage += 1
             self._plan()
 
@@ -109,21 +108,22 @@ class Integrator:
             "moments": moments,
         }
 
-    def _estimate(self) -> Estimate | None:
-        last = self._last
-        if not last or not (schedule := Schedule(last["legs"])).nodes:
-            return None
-        return Estimate(schedule, last["totals"], float(last["log_price_of_ties"][0]))
+    def _take_outcome(self, last: Arrays) -> None:
+        """Of the latest whole stage. Like all that plans the next, it is the same on every rank."""
+        self._last = last
+        self._estimate: Estimate | None = None
+        if last and (schedule := Schedule(last["legs"])).nodes:
+            self._estimate = Estimate(schedule, last["totals"], float(last["log_price_of_ties"][0]))
 
     def _plan(self) -> None:
-        estimate, rule = self._estimate(), self._rule
+        estimate, rule = self._estimate, self._rule
         schedule = estimate.refined(rule.error) if estimate else first_schedule(self._has_ties)
         is_too_long = self.steps + self._passes * schedule.sweeps > rule.max_sweeps
         self.finished = estimate is not None and (estimate.error <= rule.error or is_too_long)
         self._begin(schedule, self._last["moments"])
 
     def progress(self) -> Progress:
-        if not (estimate := self._estimate()):
+        if not (estimate := self._estimate):
             return Progress("integrating" if self._last else "warm-up", None, "")
         needed = self._passes * estimate.schedule.sweeps * estimate.growth(self._rule.error)
         # A stage that falls short of the need is followed by one that meets it.
@@ -139,7 +139,7 @@ class Integrator:
             **with_prefix("sum", self._sums()),
             **self._pool.save(),
         }
-        if not (estimate := self._estimate()):
+        if not (estimate := self._estimate):
             return state, Fit(facts={"converged": False, "verdict": "There is no estimate yet."})
         return state, Fit(history=estimate.integrand(), facts=self._facts(estimate))
 
@@ -155,7 +155,7 @@ class Integrator:
 
     def load(self, state: Arrays, fit: Fit) -> None:
         steps, self.steps, self._stage = state["counts"].tolist()
-        self._last = without_prefix("last", state)
+        self._take_outcome(without_prefix("last", state))
         if self._last and steps == self.steps:
             self._plan()
         else:

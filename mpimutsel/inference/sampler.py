@@ -22,11 +22,10 @@ class Sampler:
 
     def __init__(self, settings: Settings, data: Dataset, team: Team) -> None:
         self._settings, self._team, self._has_data = settings.mcmc, team, data.site_has_data
-        self._pool = ChainPool(settings.mcmc.chains, specify(settings, data), (settings.seed or 0,), data, team)
+        model, seed = specify(settings, data), (settings.seed or 0,)
+        self._pool = ChainPool(settings.mcmc.chains, model, seed, data, team, settings.mcmc.warmup)
         capacity = samples_per_chain(settings.mcmc.chains, data)
         self._recorders = {number: Recorder(chain, capacity) for number, chain in self._pool.chains.items()}
-        for chain in self._pool.chains.values():
-            chain.chosen_warmup = settings.mcmc.warmup
         self.steps, self.finished = 0, False
         self._warmup: int | None = None
         """Its length in sweeps, once it is over."""

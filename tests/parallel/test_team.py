@@ -39,7 +39,11 @@ def test_the_roots_result_or_failure_reaches_all(team):
 
 def test_parts_can_be_made_for_thousands_of_genes(team):
     for _ in range(1100):
-        team.split(0).split(team.rank % 2)
+        part = team.split(0)
+        part.split(team.rank % 2)
+        # A library may set up shared memory for a team after its first few sums.
+        for _ in range(6):
+            part.sum(np.zeros(1, np.int64))
         team.free_parts()
     assert team.split(int(team.rank > 0)).size == (1 if team.is_root else team.size - 1)
 
