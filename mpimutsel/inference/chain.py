@@ -7,7 +7,6 @@ import numpy as np
 
 from mpimutsel.fit import Arrays, with_prefix, without_prefix
 from mpimutsel.inference.balance import anchor_turns, balance_for, log_surcharge
-from mpimutsel.inference.messages import share_globals, sum_over_ranks
 from mpimutsel.inference.workshop import Workshop
 from mpimutsel.model.base import draw_new_profiles, tightening_slope
 from mpimutsel.model.branches import move_branches, sum_branch_statistics
@@ -122,7 +121,7 @@ class Chain:
             started = perf_counter()
             move_branches(self.branches, key + 1)
             self.team.root_seconds += perf_counter() - started
-        share_globals(self.workshop.link, mutation, self.base, self.profiles.mixture, self.workshop.message)
+        self._share_globals()
         self._summarise()
         if self.regrouping:
             self.regrouping.make_moves(balance.regroupings, log_surcharge(number, self._warmup), key + 2)
@@ -143,7 +142,7 @@ class Chain:
 
     def _summarise(self) -> None:
         summarise(self.workshop.summary, self.histories, self.branches.length, self.rates.omega)
-        sum_over_ranks(self.workshop.link, self.mutation.tally)
+        self.team.sum(self.mutation.tally)
         self.profiles.share_rows()
 
     def _move_omegas(self, omegas: Sharing, key: int) -> None:
@@ -157,11 +156,13 @@ class Chain:
         self.profiles.share_rows()
 
     def _move_profiles_and_mutation(self, key: int, stage: int, is_full: bool = True) -> None:
+        started = perf_counter()
         self.profiles.gather_statistics()
         if self.model.profiles_move:
             move_profiles(self._profile_moves, is_full, key)
         if is_full:
             move_mutation(self.mutation, self.profiles.mixture, stage, key + 1)
+        self.profiles.note_tile_work(started)
 
     def _finish_sweep(self) -> None:
         """Give every site its parameters."""
@@ -173,6 +174,15 @@ class Chain:
     def _global_arrays(self) -> Arrays:
         mutation = self.mutation
         return {"rho": mutation.rho, "phi": mutation.phi, "shape": self.base.shape, "length": self.branches.length}
+
+    def _share_globals(self) -> None:
+        """Give all ranks the root's. They repeat most of its moves, but on another kind of CPU might not agree."""
+        if self.team.size > 1:
+            branches, profiles = self.branches, self.profiles.mixture
+            numbers = np.array([branches.prior_rate, branches.free_total, profiles.granularity])
+            arrays = [*self._global_arrays().values(), self.mutation.mu, self.mutation.amino_acid_weight, numbers]
+            self.team.broadcast_all(arrays)
+            branches.prior_rate, branches.free_total, profiles.granularity = numbers
 
     def _sharings(self) -> dict[str, Sharing]:
         return {"profile": self.profiles} | ({"omega": self.omegas} if self.omegas else {})
@@ -189,7 +199,7 @@ class Chain:
         return numbers
 
     def save(self) -> tuple[Arrays, Arrays]:
-        """What the root holds, and what each rank holds for its own sites."""
+        """What the root has for the whole gene, and what each rank has for its own sites."""
         shared = {name: array.copy() for name, array in self._global_arrays().items()}
         shared["length_rate"] = np.array([self.branches.prior_rate])
         shared["tightening"] = np.array([self.base.tightening])

@@ -34,8 +34,9 @@ class ChainPool:
         """This rank's."""
 
     @property
-    def root_seconds(self) -> float:
-        return self._workshop.team.root_seconds
+    def chain_team(self) -> Team:
+        """The ranks that work on this rank's chains."""
+        return self._workshop.team
 
     def save(self) -> Arrays:
         """The state of all chains, on the root."""

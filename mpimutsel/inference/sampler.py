@@ -37,8 +37,8 @@ class Sampler:
         self._look()
 
     @property
-    def root_seconds(self) -> float:
-        return self._pool.root_seconds
+    def chain_team(self) -> Team:
+        return self._pool.chain_team
 
     @property
     def _phase_sweeps(self) -> int:

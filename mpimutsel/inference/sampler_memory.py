@@ -41,9 +41,9 @@ def bytes_per_rank(settings: Settings, data: Dataset, ranks: int) -> int:
     has_own_profiles = settings.parts.profiles in ("rigid", "flexible", "fixed")
     chain = 18 * changes + data.sites * (5000 if has_own_profiles else 400)
     # A Dirichlet process offers about twice its granularity in new components.
-    chain += int(6000 * (fixed.granularity or 0) + 200 * (fixed.omega_granularity or 0))
-    # Each rank of a team has a copy of all sites' statistics.
-    copies = own_chains * 400 * data.sites if share < 1 else 0
+    components = int(6000 * (fixed.granularity or 0) + 200 * (fixed.omega_granularity or 0))
+    # Each rank of a team has a copy of those, and of all sites' statistics.
+    copies = own_chains * (components + (400 * data.sites if share < 1 else 0))
     workshop = 18 * changes + data.sites * (600 + 2 * data.tree.nodes)
     # One site's regions, in a sweep that puts events on every branch.
     regions = 1500 * data.tree.nodes

@@ -6,7 +6,6 @@ import numpy as np
 
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.data.dataset import Dataset
-from mpimutsel.inference.messages import empty_message
 from mpimutsel.model.likeness import describe_sites
 from mpimutsel.parallel.collective import link_to
 from mpimutsel.parallel.team import Team
@@ -26,7 +25,6 @@ class Workshop:
         tiles = team.blocks(np.add.reduceat(changes + changes.mean() * 0.4 + 1, starts))
         self.first_sites = np.minimum(tiles * LANES, data.sites)
         self.sites = range(*self.first_sites[team.rank : team.rank + 2].tolist())
-        self.message = empty_message(data.tree.nodes)
         self.changes = list_changes(data.code)
         self.paths = PathUpdater(read_tips(data, self.sites))
         self.summary = empty_summary(self.changes, data.tree.parent, len(self.sites))

@@ -148,8 +148,7 @@ def lanes_before(component: int, tile: int) -> int:
 def held_tiles(mixture: Mixture) -> range:
     """Those that this rank moves."""
     tiles = tiles_of(mixture.count)
-    start, stop = even_run(mixture.link, mixture.link.rank, 0, tiles) if mixture.is_shared else (0, tiles)
-    return range(start, stop)
+    return even_run(mixture.link, mixture.link.rank, tiles) if mixture.is_shared else range(tiles)
 
 
 @inlined
@@ -175,7 +174,7 @@ def add_unknown_components(mixture: Mixture, sums: np.ndarray) -> None:
 def share_values(mixture: Mixture) -> None:
     """After each rank has moved the tiles that it holds."""
     if mixture.is_shared:
-        join_even_runs(mixture.link, mixture.value, 0, tiles_of(mixture.count))
+        join_even_runs(mixture.link, mixture.value, tiles_of(mixture.count))
 
 
 @kernel

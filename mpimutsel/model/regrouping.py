@@ -135,7 +135,7 @@ def _weigh(work: _Work, planned: int, key: int) -> None:
     store(streams, 0, 0)
     for row in range(_STATISTICS):
         store(statistics, row, 1)
-    for tile in range(*even_run(link, link.rank, 0, tiles)):
+    for tile in even_run(link, link.rank, tiles):
         outcome = outcomes[tile]
         while place < planned and plan[place, _LANE] < (tile + 1) * LANES:
             move, lane, place = plan[place], plan[place, _LANE] - tile * LANES, place + 1
@@ -150,7 +150,7 @@ def _weigh(work: _Work, planned: int, key: int) -> None:
         guess_profiles(work.base, work.mutation, statistics, guess)
         draw_from_guess(guess, streams, outcome)
         log_importance(work.base, work.mutation, strength, statistics, guess, outcome, outcome[_IMPORTANCE])
-    join_even_runs(link, outcomes, 0, tiles)
+    join_even_runs(link, outcomes, tiles)
 
 
 @inlined
@@ -205,7 +205,7 @@ def _regroup(work: _Work, number: int, moves: int, log_surcharge: float, key: in
         statistics, importance = profiles.statistics[tile], work.importance[tile]
         guess_profiles(work.base, work.mutation, statistics, guess)
         log_importance(work.base, work.mutation, profiles.strength, statistics, guess, profiles.value[tile], importance)
-    join_even_runs(profiles.link, work.importance, 0, tiles_of(profiles.count))
+    join_even_runs(profiles.link, work.importance, tiles_of(profiles.count))
     for component in range(profiles.count):
         work.changed_by[component] = -1
     while number < moves:

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from mpimutsel.accelerate.jit import kernel
+from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.fit import Arrays
 from mpimutsel.model.mixture import (
     Mixture,
@@ -70,7 +71,7 @@ class Sharing:
         if self.team.is_root:
             started = perf_counter()
             if self.kind == "process":
-                draw_process_weights(mixture, mixture.sites, granularity_mean, key)
+                draw_process_weights(mixture, granularity_mean, key)
             else:
                 draw_finite_weights(mixture, key)
             self.team.root_seconds += perf_counter() - started
@@ -88,6 +89,12 @@ class Sharing:
         """Leave each component's statistics with the rank that moves it."""
         gather_statistics(self.mixture, self.all_rows, self.kind == "process")
 
+    def note_tile_work(self, started: float) -> None:
+        """Count one tile's part of the time since then, if ranks can divide that work only by tiles."""
+        if self.kind != "site":
+            tiles_in_turn = -(-self.mixture.count // (LANES * self.team.size))
+            self.team.tile_seconds += (perf_counter() - started) / tiles_in_turn
+
     def slope(self) -> float:
         """The derivative of the histories' log-likelihood in the logarithm of this part's strength."""
         mixture, strength, difference = self.mixture, self.mixture.strength, 0.0
@@ -99,7 +106,7 @@ class Sharing:
         return difference / (2 * _LOG_STEP)
 
     def save(self) -> tuple[Arrays, Arrays]:
-        """What the root holds, and what each rank holds for its own sites."""
+        """What the root has for the whole gene, and what each rank has for its own sites."""
         mixture = self.mixture
         if self.kind == "site":
             return {}, {"value": values_of(mixture)}

@@ -65,16 +65,16 @@ def draw_finite_weights(mixture: Mixture, key: int) -> None:
 
 
 @routine
-def _move_granularity(mixture: Mixture, sites: int, prior_mean: float, stream: np.ndarray) -> None:
+def _move_granularity(mixture: Mixture, prior_mean: float, stream: np.ndarray) -> None:
     """Gibbs steps with the auxiliary beta variate of Escobar & West (1995)."""
     for _ in range(2):
-        log_odds = log_gamma(stream, float(sites)) - log_gamma(stream, mixture.granularity)
+        log_odds = log_gamma(stream, float(mixture.sites)) - log_gamma(stream, mixture.granularity)
         minus_log_beta = max(log_odds, 0) + math.log1p(math.exp(-abs(log_odds)))
         mixture.granularity = gamma(stream, mixture.occupied + 1.0) / (1 / prior_mean + minus_log_beta)
 
 
 @kernel
-def draw_process_weights(mixture: Mixture, sites: int, granularity_mean: float, key: int) -> None:
+def draw_process_weights(mixture: Mixture, granularity_mean: float, key: int) -> None:
     """Move the granularity, unless its prior mean is given as 0, and draw the process as far as there is room.
 
     The process has endlessly many components, but only finitely many above any weight. Sites in those choose among
@@ -84,7 +84,7 @@ def draw_process_weights(mixture: Mixture, sites: int, granularity_mean: float, 
     """
     stream, streams, sticks = scratch(np.uint64, 1), scratch(np.uint64, LANES), scratch(np.float32, LANES)
     if granularity_mean:
-        _move_granularity(mixture, sites, granularity_mean, open_stream(stream, key, 0))
+        _move_granularity(mixture, granularity_mean, open_stream(stream, key, 0))
     _weigh_occupied(mixture, 0.0, _LEAST_LOG_WEIGHT, subkey(key, 1))
     count, log_rest = mixture.occupied, log_gamma(open_stream(stream, key, 2), mixture.granularity)
     open_lane_streams(streams, subkey(key, 3), 0)

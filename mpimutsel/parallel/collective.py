@@ -113,16 +113,16 @@ def team_join(link: Link, array: np.ndarray, bounds: np.ndarray) -> None:
 
 
 @inlined
-def even_run(link: Link, rank: int, start: int, stop: int) -> tuple[int, int]:
-    """Where a rank's share of some items starts and stops. The root's is never the largest."""
-    return start + (stop - start) * rank // link.size, start + (stop - start) * (rank + 1) // link.size
+def even_run(link: Link, rank: int, items: int) -> range:
+    """A rank's share of some items. No rank has fewer than the root."""
+    return range(items * rank // link.size, items * (rank + 1) // link.size)
 
 
 @routine
-def join_even_runs(link: Link, array: np.ndarray, start: int, stop: int) -> None:
+def join_even_runs(link: Link, array: np.ndarray, items: int) -> None:
     """`team_join` of the ranks' `even_run`s."""
     if link.size > 1:
         for rank in range(link.size):
-            own_start, own_stop = even_run(link, rank, start, stop)
-            _set_run(link, array, rank, own_start, own_stop)
+            run = even_run(link, rank, items)
+            _set_run(link, array, rank, run.start, run.stop)
         _join(link, array)

@@ -23,6 +23,8 @@ class Team:
         """
         self.root_seconds = 0.0
         """Spent so far on work that the root does alone, as counted by those who do it."""
+        self.tile_seconds = 0.0
+        """Likewise, on one tile of shared components: a piece of work that ranks cannot divide."""
         self._parts: list[Team] = []
         self.rank: int = 0 if communicator is None else communicator.rank
         self.size: int = 1 if communicator is None else communicator.size
@@ -39,6 +41,14 @@ class Team:
         """Overwrite an array with the root's."""
         if self.size > 1:
             self._timed(self.communicator.Bcast, array)
+
+    def broadcast_all(self, arrays: list[np.ndarray]) -> None:
+        """`broadcast` of several vectors of one type, in one message."""
+        joined, start = np.concatenate(arrays), 0
+        self.broadcast(joined)
+        for array in arrays:
+            array[:] = joined[start : start + len(array)]
+            start += len(array)
 
     def share(self, value: Shared) -> Shared:
         """The root's value."""

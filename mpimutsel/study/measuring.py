@@ -33,6 +33,8 @@ class Point:
     ranks: int
     sites: int
     parts: Parts
+    tile_seconds: float = 0.0
+    """Of a step, the time for one tile of shared components."""
 
     @property
     def seconds(self) -> float:
@@ -55,10 +57,10 @@ def measure(
         sites = np.arange(inputs.data.sites) if study == "strong" else np.tile(share, ranks)
         Log(world.is_root).say(f"Timing {steps:,} steps with {len(sites):,} sites on {counted(ranks, 'rank')}.")
         with _at_sites(settings, inputs, sites, folder, world) as (own_settings, data):
-            parts = _on_ranks(world, ranks, partial(time_steps, steps, own_settings, data))
-        if parts:
+            timing = _on_ranks(world, ranks, partial(time_steps, steps, own_settings, data))
+        if timing:
             source = OVERSUBSCRIBED if 1 < min(ranks, launch().on_node) > cores() else MEASURED
-            points.append(Point(study, source, ranks, len(sites), parts))
+            points.append(Point(study, source, ranks, len(sites), *timing))
     return points
 
 

@@ -22,8 +22,8 @@ def project(points: list[Point]) -> list[Point]:
     known = sound[-1]
     most = min(_MOST_RANKS, max(known.sites // _LEAST_SITES_PER_RANK, 4 * known.ranks))
     counts = [2**power for power in range(most.bit_length()) if 2**power > known.ranks]
-    repeated = _repeated_work(sound[0], known)
-    return [Point("strong", PROJECTED, ranks, known.sites, _parts_at(ranks, known, repeated)) for ranks in counts]
+    undivided = min(_repeated_work(sound[0], known) + sound[0].tile_seconds, known.parts.site_work)
+    return [Point("strong", PROJECTED, ranks, known.sites, _parts_at(ranks, known, undivided)) for ranks in counts]
 
 
 def _repeated_work(few: Point, many: Point) -> float:
@@ -31,10 +31,10 @@ def _repeated_work(few: Point, many: Point) -> float:
     if few.ranks == many.ranks:
         return 0.0
     surplus = many.ranks * many.parts.site_work - few.ranks * few.parts.site_work
-    return min(max(surplus / (many.ranks - few.ranks), 0), many.parts.site_work)
+    return max(surplus / (many.ranks - few.ranks), 0)
 
 
-def _parts_at(ranks: int, known: Point, repeated: float) -> Parts:
+def _parts_at(ranks: int, known: Point, undivided: float) -> Parts:
     def block(count: int) -> float:
         return max(known.sites / count, _LEAST_SITES_PER_RANK)
 
@@ -42,7 +42,7 @@ def _parts_at(ranks: int, known: Point, repeated: float) -> Parts:
     shrinking = block(ranks) / block(known.ranks)
     # A collective passes through a tree of ranks. The slowest of n blocks of random sites lags by sqrt(sites ln n).
     deepening = math.log2(ranks) / math.log2(max(known.ranks, 2))
-    site_work = repeated + (site_work - repeated) * shrinking
+    site_work = undivided + (site_work - undivided) * shrinking
     return Parts(site_work, serial, communication * deepening, waiting * math.sqrt(shrinking * deepening))
 
 

@@ -25,7 +25,7 @@ class Parts(NamedTuple):
     """Work that the root alone does."""
     communication: float
     waiting: float
-    """For ranks that are slower at their sites."""
+    """For ranks that are slower at their sites or components."""
 
 
 class RankClock(NamedTuple):
@@ -56,23 +56,27 @@ def steps_within(seconds: float, settings: Settings, data: Dataset, team: Team) 
     return method.steps
 
 
-def time_steps(steps: int, settings: Settings, data: Dataset, team: Team) -> Parts | None:
-    """Take a run's first steps, and time all but the first quarter, which are unlike the rest. Whole on the root."""
+def time_steps(steps: int, settings: Settings, data: Dataset, team: Team) -> tuple[Parts, float] | None:
+    """Take a run's first steps, and time all but the first quarter, which are unlike the rest.
+
+    The root gets the parts, and the seconds of a step that go to one tile of shared components.
+    """
     durations = np.zeros(_MOST_TIMED + 2)
     timed = Team(team.communicator, durations)
     method = _started(settings, data, timed)
+    counter: Team = getattr(method, "chain_team", timed)
     with threadpool_limits(1):
         _advance_to(method, steps // 4)
         team.sum(np.zeros(1, np.int64))  # The ranks set off together.
-        durations[0] = 0
-        first_step, first_root_seconds, began = method.steps, _root_seconds(method), time.perf_counter()
+        durations[0] = counter.root_seconds = counter.tile_seconds = 0
+        first_step, began = method.steps, time.perf_counter()
         _advance_to(method, steps)
         wall, timed_count = time.perf_counter() - began, min(int(durations[0]), _MOST_TIMED)
     kept = durations[1 : 1 + timed_count] * durations[0] / max(timed_count, 1)
-    clock = RankClock(wall, _root_seconds(method) - first_root_seconds, kept)
+    clock = RankClock(wall, counter.root_seconds, kept)
     timed.free_parts()
-    clocks = team.gather(clock)
-    return split_time(clocks, max(method.steps - first_step, 1)) if team.is_root else None
+    clocks, timed_steps = team.gather(clock), max(method.steps - first_step, 1)
+    return (split_time(clocks, timed_steps), counter.tile_seconds / timed_steps) if team.is_root else None
 
 
 def _started(settings: Settings, data: Dataset, team: Team) -> Method:
@@ -84,7 +88,3 @@ def _started(settings: Settings, data: Dataset, team: Team) -> Method:
 def _advance_to(method: Method, steps: int) -> None:
     while method.steps < steps and not method.finished:
         method.advance(steps - method.steps)
-
-
-def _root_seconds(method: Method) -> float:
-    return getattr(method, "root_seconds", 0.0)

@@ -60,10 +60,9 @@ def exchange(link, summed, sent, joined, bounds, tiles):
     team_sum(link, summed)
     team_broadcast(link, sent)
     team_join(link, joined, bounds)
-    start, stop = even_run(link, link.rank, 1, 3)
-    for tile in range(start, stop):
+    for tile in even_run(link, link.rank, 3):
         tiles[tile, 1] = tile
-    join_even_runs(link, tiles, 1, 3)
+    join_even_runs(link, tiles, 3)
 
 
 @pytest.mark.parametrize("room", [0, 3, 10])

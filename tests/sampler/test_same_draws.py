@@ -59,11 +59,13 @@ def test_a_resumed_integration_goes_on_as_an_unbroken_one():
     ("kind", "model", "sites", "chains"),
     [
         *((Sampler, model, 50, 1) for model in MODELS),
+        (Sampler, "mutsel", 50, 1),
         (Sampler, "mutsel-dp+omega-site", 2, 1),
         (Sampler, "mutsel-flexible", 2, 1),
         (Sampler, "mutsel-dp", 50, 2),
         (Sampler, "mutsel-flexible", 50, 4),
         (Integrator, "mutsel-rigid", 20, 2),
+        (Integrator, "mutsel-dp", 20, 1),
     ],
 )
 def test_ranks_give_the_bits_of_one_process(kind, model, sites, chains):

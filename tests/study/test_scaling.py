@@ -32,6 +32,14 @@ def test_projection_follows_amdahls_law_and_ignores_crowded_ranks(serial, repeat
     assert recommendation(tabulate(points[:1] + project(points[:1])), chains=4).startswith("No count")
 
 
+def test_work_on_a_single_tile_is_not_projected_to_divide():
+    # Of 100 s, 25 go to one tile, for which the other rank waits.
+    points = [Point("strong", MEASURED, 1, 4096, Parts(100, 0, 0, 0), 25)]
+    points.append(Point("strong", MEASURED, 2, 4096, Parts(50, 0, 0, 12.5), 25))
+    for point in project(points):
+        assert 0.99 <= point.seconds / (25 + 75 / point.ranks) < 1.3
+
+
 def test_a_study_of_the_sampler_starts_its_own_ranks(tmp_path):
     (tmp_path / "profiles.tsv").write_text("\n".join(map("\t".join, [AMINO_ACIDS, *[["0.05"] * 20] * 12])))
     study = ["scaling", *write_gene(tmp_path), "--set", f"fixed.profiles={tmp_path / 'profiles.tsv'}", "-o", tmp_path]
