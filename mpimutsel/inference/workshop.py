@@ -15,14 +15,19 @@ from mpimutsel.paths.update import PathUpdater
 from mpimutsel.process.changes import list_changes
 
 
+def _site_costs(data: Dataset) -> np.ndarray:
+    """From the differences between neighbours on the tree, with weights fitted to timings of real genes."""
+    codons = data.codons[:, np.argsort(data.tree.taxon_node)]
+    amino_acids = data.code.amino_acid.astype(np.int8)[np.minimum(codons, 63)]
+    return 100 + np.count_nonzero(np.diff(codons), axis=1) + 2.5 * np.count_nonzero(np.diff(amino_acids), axis=1)
+
+
 class Workshop:
     def __init__(self, data: Dataset, team: Team) -> None:
         self.data, self.team, self.link = data, team, link_to(team)
         # Whole tiles, so that sums over lanes do not depend on the number of ranks.
         starts = np.arange(0, data.sites, LANES)
-        # A site costs about as much as it has differences between neighbours on the tree.
-        changes = np.count_nonzero(np.diff(data.codons[:, np.argsort(data.tree.taxon_node)]), axis=1)
-        tiles = team.blocks(np.add.reduceat(changes + changes.mean() * 0.4 + 1, starts))
+        tiles = team.blocks(np.add.reduceat(_site_costs(data), starts))
         self.first_sites = np.minimum(tiles * LANES, data.sites)
         self.sites = range(*self.first_sites[team.rank : team.rank + 2].tolist())
         self.changes = list_changes(data.code)
