@@ -39,6 +39,8 @@ from mpimutsel.paths.statistics import Rows
 
 CLOSED = -1e30
 """The log weight of a component that sites may neither join nor leave."""
+# In allocation. Each sum must wait for its last addition, so several keep the CPU busier.
+_TILES_AT_ONCE = 4
 
 
 class Mixture(Record):
@@ -110,8 +112,7 @@ def new_mixture(
 
 
 def make_room(mixture: Mixture, components: int) -> None:
-    # Allocation takes tiles two at a time.
-    tiles = 2 * -(-components // (2 * LANES))
+    tiles = _TILES_AT_ONCE * -(-components // (_TILES_AT_ONCE * LANES))
     for name in ("value", "table", "statistics", "score", "log_weight", "tally", "size", "relabel"):
         old = getattr(mixture, name)
         needed = tiles if old.shape[-1] == LANES and old.ndim > 1 else tiles * LANES
@@ -182,22 +183,23 @@ def allocate(mixture: Mixture, rows: Rows, key: int) -> None:
     """Each site chooses among the open components, by weight times likelihood."""
     table, score, log_weight = mixture.table, mixture.score, mixture.log_weight
     tiles, per_site = tiles_of(mixture.count), table.shape[1] - 1
-    stream = scratch(np.uint64, 1)
+    stream, sums = scratch(np.uint64, 1), scratch(np.float32, (_TILES_AT_ONCE, LANES))
     for site in range(len(mixture.allocation)):
         if site % LANES == 0:
             open_stream(stream, key, mixture.first_sites[mixture.link.rank] + site)
         if log_weight[mixture.allocation[site]] <= CLOSED / 2:
             continue
         top = spread(np.float32, CLOSED)
-        for tile in range(0, tiles, 2):
-            first = load(log_weight, tile * LANES) + load(table, (tile, per_site))
-            second = load(log_weight, (tile + 1) * LANES) + load(table, (tile + 1, per_site))
+        for tile in range(0, tiles, _TILES_AT_ONCE):
+            for step in range(_TILES_AT_ONCE):
+                store(sums, step, load(log_weight, (tile + step) * LANES) + load(table, (tile + step, per_site)))
             for index in range(rows.start[site], rows.start[site + 1]):
-                first += load(table, (tile, rows.statistic[index])) * rows.value[index]
-                second += load(table, (tile + 1, rows.statistic[index])) * rows.value[index]
-            store(score, tile, first)
-            store(score, tile + 1, second)
-            top = larger(top, larger(first, second))
+                statistic, value = rows.statistic[index], rows.value[index]
+                for step in range(_TILES_AT_ONCE):
+                    store(sums, step, load(sums, step) + load(table, (tile + step, statistic)) * value)
+            for step in range(_TILES_AT_ONCE):
+                store(score, tile + step, load(sums, step))
+                top = larger(top, load(sums, step))
         best = largest(top)
         for tile in range(tiles):
             store(score, tile, exp(load(score, tile) - best))
