@@ -265,10 +265,8 @@ def _move_profiles(moves: ProfileMoves, with_shapes: bool, key: int) -> bool:
     if len(moves.work) < tiles.stop:
         return False
     stream, streams = open_stream(scratch(np.uint64, 1), key, 0), scratch(np.uint64, LANES)
-    counts, each_shape = (
-        scratch(np.int64, _COUNTS),
-        with_shapes and base.concentration_is_free and base.centre_prior > 0,
-    )
+    counts = scratch(np.int64, _COUNTS)
+    each_shape = with_shapes and base.concentration_is_free and base.centre_prior > 0
     for tile in tiles:
         _prepare(moves, tile)
     if each_shape:

@@ -12,7 +12,8 @@ from mpimutsel.accelerate.jit import inlined, routine
 from mpimutsel.accelerate.lanes import LANES, load, lowest_bit, mask_bits
 from mpimutsel.accelerate.record import IndexTable, Indices, Record, SingleTable
 from mpimutsel.model.likeness import squared_distance
-from mpimutsel.model.mixture import Mixture, add_site
+from mpimutsel.model.mixture import Mixture
+from mpimutsel.model.tally import add_site
 from mpimutsel.parallel.random import uniform
 from mpimutsel.paths.statistics import Rows
 

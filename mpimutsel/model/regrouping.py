@@ -13,9 +13,10 @@ import numpy as np
 from mpimutsel.accelerate.jit import inlined, kernel, routine
 from mpimutsel.accelerate.lanes import LANES, store
 from mpimutsel.accelerate.record import IndexTable, Ints, Record, SingleTable, SingleTiles, aligned_zeros, scratch
+from mpimutsel.model.allocation import count_sites
 from mpimutsel.model.base import Base, log_dirichlet_constant
 from mpimutsel.model.likeness import nearest_sites
-from mpimutsel.model.mixture import count_sites, held_tiles, lay_out_tally, make_room, tally_sites, tiles_of
+from mpimutsel.model.mixture import held_tiles, make_room, tiles_of
 from mpimutsel.model.mutation import Mutation
 from mpimutsel.model.profile_guess import GUESS_ROWS, draw_from_guess, guess_profiles, log_importance
 from mpimutsel.model.rearrangement import (
@@ -30,6 +31,7 @@ from mpimutsel.model.rearrangement import (
     rearrange,
 )
 from mpimutsel.model.sharing import Sharing
+from mpimutsel.model.tally import lay_out_tally, tally_sites
 from mpimutsel.parallel.collective import even_run, join_even_runs
 from mpimutsel.parallel.exact import from_fixed
 from mpimutsel.parallel.random import exponential, open_stream, subkey

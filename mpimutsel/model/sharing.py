@@ -11,15 +11,9 @@ import numpy as np
 from mpimutsel.accelerate.jit import kernel
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.fit import Arrays
-from mpimutsel.model.mixture import (
-    Mixture,
-    allocate,
-    gather_statistics,
-    log_likelihood,
-    make_room,
-    set_values,
-    values_of,
-)
+from mpimutsel.model.allocation import allocate
+from mpimutsel.model.mixture import Mixture, make_room, set_values, values_of
+from mpimutsel.model.tally import gather_statistics, log_likelihood
 from mpimutsel.model.weights import draw_finite_weights, draw_process_weights, share_weights
 from mpimutsel.parallel.collective import team_join
 from mpimutsel.parallel.team import Team
