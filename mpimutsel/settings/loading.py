@@ -21,6 +21,8 @@ PLAIN_WORDS = {
     "tuple_type": "must be a list of numbers in [brackets]",
     "path_type": "must be a path",
 }
+# On a far shorter tree, only mutation rates too large for the sampler's sums could explain the data.
+_LEAST_TYPICAL_LENGTH = 1e-7
 
 Problem = tuple[str, str]
 """A key, and what is wrong with it."""
@@ -97,6 +99,12 @@ def _conflicts(settings: Settings, given: dict[str, Any], command: str) -> Itera
     named_omega = parse_model_name(str(given.get("model", settings.model)))[1]
     if named_omega not in (None, settings.omega):
         yield "omega", f"is {settings.omega}, but the model is {given['model']}."
+    priors, mean = settings.priors, settings.priors.branch_hyperprior_mean
+    typical_length = mean if priors.branch_hyperprior == "mean" else 1 / mean
+    # Not in the schema, by which stored runs must open whatever their priors.
+    if typical_length < _LEAST_TYPICAL_LENGTH:
+        words = f"implies branches of about {typical_length:.1g} mutations a codon"
+        yield "priors.branch_hyperprior_mean", f"{words}. The least is {_LEAST_TYPICAL_LENGTH:g}."
     if command == "loglik":
         if settings.omega == "site":
             yield "model", "loglik takes one omega for the gene, so not mg-nsdp or omega: site."

@@ -184,6 +184,13 @@ def test_a_key_that_would_be_ignored_is_refused(key, value, ignored_by, used_by)
     load(f"{used_by} {key}={value}")
 
 
+@pytest.mark.parametrize(("preset", "refused", "taken"), [("papers", 1e-12, 1e-6), ("phylobayes", 1e12, 1e6)])
+def test_a_prior_of_vanishing_branches_is_refused(preset, refused, taken):
+    assignments = f"priors={preset} priors.branch_hyperprior_mean="
+    assert_refused(["priors.branch_hyperprior_mean: ", "about 1e-12"], load, f"{assignments}{refused}")
+    load(f"{assignments}{taken}")
+
+
 def test_methods_fit_their_models():
     def fitted_by(method):
         for name in MODELS:
