@@ -39,7 +39,8 @@ def all_ranks() -> Iterator[Team]:
 def _start_mpi() -> tuple[Any, Any]:
     """One communicator for the work, and one on which failed ranks meet."""
     launched = launch()
-    if launched.on_node > cores():
+    is_crowded = launched.on_node > cores()
+    if is_crowded:
         # Waiting ranks would spin on the CPUs that the others need. Open MPI notices that by itself.
         os.environ.setdefault("MPIR_CVAR_ENABLE_HEAVY_YIELD", "1")
     try:
@@ -54,8 +55,9 @@ def _start_mpi() -> tuple[Any, Any]:
         # The library of the extra `mpich` would abort under such a launcher, with no word of why.
         if "PMIX_RANK" in os.environ and "pypi.org/p/mpich" in MPI.Get_library_version():
             raise MpimutselError(f"The launcher speaks PMIx, but the library of the extra [mpich] cannot: {_MISMATCH}")
-        # If threads might call at once, MPICH would not use its sums in shared memory, which take half the time.
-        MPI.Init_thread(MPI.THREAD_SERIALIZED)
+        # Only if threads never call at once does MPICH sum in shared memory. That takes half the time, unless ranks
+        # share CPUs: then it takes far longer.
+        MPI.Init_thread(MPI.THREAD_MULTIPLE if is_crowded else MPI.THREAD_SERIALIZED)
     if MPI.COMM_WORLD.size != launched.size:
         raise MpimutselError(
             f"The launcher started {launched.size} processes, but the MPI library ({MPI.get_vendor()[0]}) sees "
