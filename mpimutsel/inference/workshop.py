@@ -6,6 +6,7 @@ import numpy as np
 
 from mpimutsel.accelerate.lanes import LANES
 from mpimutsel.data.dataset import Dataset
+from mpimutsel.data.tip_values import agreed_values
 from mpimutsel.model.likeness import describe_sites
 from mpimutsel.parallel.collective import link_to
 from mpimutsel.parallel.team import Team
@@ -17,8 +18,8 @@ from mpimutsel.process.changes import list_changes
 
 def _site_costs(data: Dataset) -> np.ndarray:
     """From the differences between neighbours on the tree, with weights fitted to timings of real genes."""
-    codons = data.codons[:, np.argsort(data.tree.taxon_node)]
-    amino_acids = data.code.amino_acid.astype(np.int8)[np.minimum(codons, 63)]
+    order = np.argsort(data.tree.taxon_node)
+    codons, amino_acids = data.codons[:, order], agreed_values(data, data.code.amino_acid)[:, order]
     return 100 + np.count_nonzero(np.diff(codons), axis=1) + 2.5 * np.count_nonzero(np.diff(amino_acids), axis=1)
 
 

@@ -48,18 +48,17 @@ def _merge_share(size: int) -> float:
 @inlined
 def choose_move(groups: Groups, stream: np.ndarray, move: np.ndarray) -> None:
     row = move[ANCHOR_ROW] = groups.turns[int(uniform(stream) * len(groups.turns))]
-    partner = move[PARTNER] = groups.partners[row, int(uniform(stream) * groups.partners.shape[1])]
-    source = groups.profiles.all_allocation[groups.anchors[row]]
+    move[PARTNER] = groups.partners[row, int(uniform(stream) * groups.partners.shape[1])]
+    source, target = components_of(groups, move)
     joining = MERGE if uniform(stream) < _merge_share(groups.profiles.size[source]) else TRANSFER
-    move[KIND] = SPLIT if source == groups.profiles.all_allocation[partner] else joining
+    move[KIND] = SPLIT if source == target else joining
 
 
 @inlined
 def components_of(groups: Groups, move: np.ndarray) -> tuple[int, int]:
     """The anchor's and the partner's."""
-    return groups.profiles.all_allocation[groups.anchors[move[ANCHOR_ROW]]], groups.profiles.all_allocation[
-        move[PARTNER]
-    ]
+    allocation = groups.profiles.all_allocation
+    return allocation[groups.anchors[move[ANCHOR_ROW]]], allocation[move[PARTNER]]
 
 
 @routine

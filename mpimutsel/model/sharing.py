@@ -85,7 +85,7 @@ class Sharing:
 
     def note_tile_work(self, started: float) -> None:
         """Count one tile's part of the time since then, if ranks can divide that work only by tiles."""
-        if self.kind != "site":
+        if self.mixture.is_shared:
             tiles_in_turn = -(-self.mixture.count // (LANES * self.team.size))
             self.team.tile_seconds += (perf_counter() - started) / tiles_in_turn
 
